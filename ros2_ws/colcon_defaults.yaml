@@ -1,0 +1,3 @@
+# The package is the repository's root, one level up.
+build: {base-paths: [".."]}
+test: {base-paths: [".."]}

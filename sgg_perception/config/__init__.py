@@ -1,0 +1,53 @@
+"""Every setting, declared once. ROS parameters, `--set` and the reference page come from here."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+
+from sgg_perception.config.geometry import GeometrySettings
+from sgg_perception.config.model import ModelSettings
+from sgg_perception.config.node import NodeSettings
+from sgg_perception.config.openset import OpenSetSettings, PublishSettings
+from sgg_perception.config.scene import DepthSettings, TrackingSettings
+from sgg_perception.errors import ConfigError
+
+
+class Config(
+    ModelSettings,
+    OpenSetSettings,
+    PublishSettings,
+    GeometrySettings,
+    DepthSettings,
+    TrackingSettings,
+    NodeSettings,
+):
+    """All settings under flat names, as in `Config(device="cpu", unknown_threshold=0.6)`."""
+
+    def updated(self, changes: Mapping[str, Any]) -> "Config":
+        """A copy with `changes` applied. Raises `ConfigError`, naming each refused one."""
+        problems = [no_such_setting(name) for name in changes if name not in Config.model_fields]
+        if not problems:
+            try:
+                return Config(**{**self.model_dump(exclude_unset=True), **changes})
+            except ValidationError as error:
+                problems = [
+                    f"{issue['loc'][0]} cannot be {issue['input']!r}: {issue['msg']}"
+                    if issue["loc"]
+                    else issue["msg"]
+                    for issue in error.errors()
+                ]
+        raise ConfigError("; ".join(problems))
+
+
+def no_such_setting(name: str) -> str:
+    """The message for a mistyped name, with the nearest right one."""
+    (nearest,) = get_close_matches(str(name), Config.model_fields, n=1, cutoff=0)
+    return f"there is no setting {name!r}; the nearest is {nearest!r}"
+
+
+def is_live(name: str) -> bool:
+    """Whether a setting can change without a new pipeline."""
+    extra = Config.model_fields[name].json_schema_extra
+    return isinstance(extra, dict) and bool(extra["live"])

@@ -1,0 +1,18 @@
+"""How a setting is declared."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """A group of settings. Groups are immutable, and refuse names that they do not declare."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=(), defer_build=True
+    )
+
+
+def setting(default: Any, description: str, *, live: bool = False, **bounds: Any) -> Any:
+    """Declare a setting. A `live` one can change while the node runs; `bounds` are `ge` and `le`."""
+    return Field(default, description=description, json_schema_extra={"live": live}, **bounds)

@@ -1,0 +1,41 @@
+"""Settings of the model and of the runtime under it."""
+
+from typing import Literal
+
+from sgg_perception.config.base import Settings, setting
+
+
+class ModelSettings(Settings):
+    """Model"""
+
+    device: str = setting(
+        "auto",
+        "`auto`, `cpu`, `cuda` or `cuda:N`. Only `auto` falls back to the CPU.",
+        pattern=r"^(auto|cpu|cuda(:\d+)?)$",
+    )
+    model: str = setting(
+        "detr",
+        "`detr`, `hf:NAME` for a Hugging Face detector, `saved:FOLDER` for an outside model's "
+        "outputs, or the dotted name of your own class.",
+    )
+    detector_weights: str = setting(
+        "", "A folder that holds DETR ResNet-50's `model.safetensors`. Empty downloads it once."
+    )
+    proposal_weights: str = setting(
+        "", "A file from `sgg train proposals`. Empty uses the shipped one."
+    )
+    relation_model: str = setting(
+        "", "A file from `sgg train relations`. Empty uses the shipped one."
+    )
+    precision: Literal["auto", "fp32", "fp16", "bf16", "int8"] = setting(
+        "auto", "Arithmetic of the network. `auto` takes the fastest that the device does natively."
+    )
+    image_size: int = setting(
+        640, "The long side of the image as the network sees it, in pixels.", ge=128, le=1600
+    )
+    max_regions: int = setting(
+        32, "Regions weighed in each frame, and so the most objects seen at once.", ge=2, le=128
+    )
+    threads: int = setting(0, "CPU threads for inference. 0 leaves it to torch.", ge=0, le=256)
+    max_megapixels: float = setting(64.0, "Larger images are refused.", ge=0.01, le=1000.0)
+    parameters_version: int = setting(1, "The format of a parameter file.", ge=1, le=1)

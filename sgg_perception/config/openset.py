@@ -1,0 +1,56 @@
+"""Settings of the open-set inference, and of what is published from its result."""
+
+from typing import Literal
+
+from sgg_perception.config.base import Settings, setting
+
+Method = Literal["none", "threshold", "energy", "initial", "simple", "full"]
+
+
+class OpenSetSettings(Settings):
+    """Open-set inference"""
+
+    method: Method = setting("full", "How unknown objects are told from known ones.", live=True)
+    foreground_scale: float = setting(
+        0.5, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
+    )
+    unknown_scale: float = setting(
+        0.2, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
+    )
+    iterations: int = setting(10, "Updates made by `simple` and `full`.", live=True, ge=0, le=1600)
+    energy_threshold: float = setting(
+        -10.0, "`energy` calls a region unknown above this.", live=True, ge=-100.0, le=100.0
+    )
+
+
+class PublishSettings(Settings):
+    """What is published"""
+
+    known_threshold: float = setting(
+        0.5, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+    )
+    unknown_threshold: float = setting(
+        0.5, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
+    )
+    relation_threshold: float = setting(
+        0.3, "The least score of a relation from the model.", live=True, ge=0.0, le=1.0
+    )
+    classes: tuple[str, ...] = setting(
+        (), "Publish only these labels (`unknown` is one). Empty publishes all.", live=True
+    )
+    ignore_classes: tuple[str, ...] = setting((), "Never publish these labels.", live=True)
+    min_box_size: float = setting(
+        0.0, "The least long side of a box, in source pixels.", live=True, ge=0.0, le=1e5
+    )
+    max_box_share: float = setting(
+        1.0, "The largest share of the image that a box may cover.", live=True, ge=0.0, le=1.0
+    )
+    ignore_mask: str = setting(
+        "",
+        "An image, white where the robot sees its own body. Boxes mostly on white are dropped.",
+        live=True,
+    )
+
+    def threshold(self, unknown: bool) -> float:
+        """The confidence that a node needs to be published."""
+        return self.unknown_threshold if unknown else self.known_threshold

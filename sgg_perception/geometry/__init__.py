@@ -1,0 +1,1 @@
+"""Relations and positions that follow from boxes and depth."""

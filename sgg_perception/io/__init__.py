@@ -1,0 +1,1 @@
+"""Images, bags, annotations and graphs, read and written without ROS."""

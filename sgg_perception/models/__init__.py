@@ -1,0 +1,1 @@
+"""The networks, and the runtimes that make them fast."""

@@ -1,0 +1,1 @@
+"""A graph in the forms that planners use."""

@@ -1,0 +1,1 @@
+"""What holds from frame to frame: identities, relations and taught objects."""
