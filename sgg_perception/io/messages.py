@@ -1,0 +1,175 @@
+"""Graphs and images as ROS messages, and back.
+
+`types` maps a name such as "std_msgs/msg/Header" to its class, so that the same code fills rclpy's
+messages and those of a rosbags typestore. Numbers are cast on the way in, because a numpy scalar
+in a field of an rclpy message aborts the process.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from sgg_perception.graph import Edge, Event, Evidence, Node, SceneGraph, Vector
+
+Types = Mapping[str, Any]
+_NS = 1_000_000_000
+_JPEG_QUALITY = 90
+
+
+def stamp_to_ns(stamp: Any) -> int:
+    return int(stamp.sec) * _NS + int(stamp.nanosec)
+
+
+def stamp_from_ns(stamp_ns: int, types: Types) -> Any:
+    sec, nanosec = divmod(int(stamp_ns), _NS)
+    return types["builtin_interfaces/msg/Time"](sec=sec, nanosec=nanosec)
+
+
+def make_header(stamp_ns: int, frame_id: str, types: Types) -> Any:
+    return types["std_msgs/msg/Header"](stamp=stamp_from_ns(stamp_ns, types), frame_id=frame_id)
+
+
+def graph_to_message(graph: SceneGraph, types: Types) -> Any:
+    edge_type = types["sgg_perception/msg/SceneEdge"]
+    return types["sgg_perception/msg/SceneGraph"](
+        header=make_header(graph.stamp_ns, graph.frame_id, types),
+        width=int(graph.width),
+        height=int(graph.height),
+        epoch=int(graph.epoch),
+        nodes=[_node_to_message(node, types) for node in graph.nodes],
+        edges=[
+            edge_type(
+                subject_id=int(subject),
+                object_id=int(object_),
+                predicate=predicate,
+                score=float(score),
+                source=source,
+                basis=basis,
+            )
+            for subject, predicate, object_, score, source, basis in graph.edges
+        ],
+        events=[event_to_message(event, graph, types) for event in graph.events],
+    )
+
+
+def event_to_message(event: Event, graph: SceneGraph, types: Types) -> Any:
+    return types["sgg_perception/msg/SceneEvent"](
+        kind=event.kind,
+        header=make_header(graph.stamp_ns, graph.frame_id, types),
+        epoch=int(graph.epoch),
+        subject_id=int(event.subject),
+        subject_label=event.subject_label,
+        predicate=event.predicate,
+        object_id=int(event.object or 0),
+        object_label=event.object_label,
+        basis=event.basis or "",
+    )
+
+
+def graph_from_message(message: Any) -> SceneGraph:
+    return SceneGraph(
+        width=message.width,
+        height=message.height,
+        nodes=tuple(map(_node_from_message, message.nodes)),
+        edges=tuple(
+            Edge(e.subject_id, e.predicate, e.object_id, e.score, e.source, e.basis)
+            for e in message.edges
+        ),
+        events=tuple(map(event_from_message, message.events)),
+        stamp_ns=stamp_to_ns(message.header.stamp),
+        frame_id=message.header.frame_id,
+        epoch=message.epoch,
+    )
+
+
+def event_from_message(message: Any) -> Event:
+    return Event(
+        kind=message.kind,
+        subject=message.subject_id,
+        subject_label=message.subject_label,
+        predicate=message.predicate,
+        object=message.object_id if message.predicate else None,
+        object_label=message.object_label,
+        basis=message.basis or None,
+    )
+
+
+def image_to_message(
+    rgb: NDArray[np.uint8], stamp_ns: int, frame_id: str, types: Types, *, jpeg: bool = False
+) -> Any:
+    """An `rgb8` Image, or a CompressedImage as image_transport writes it."""
+    header = make_header(stamp_ns, frame_id, types)
+    if jpeg:
+        bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+        _, encoded = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))
+        return types["sensor_msgs/msg/CompressedImage"](
+            header=header, format="rgb8; jpeg compressed bgr8", data=_byte_field(encoded, header)
+        )
+    height, width = rgb.shape[:2]
+    return types["sensor_msgs/msg/Image"](
+        header=header,
+        height=height,
+        width=width,
+        encoding="rgb8",
+        is_bigendian=0,
+        step=3 * width,
+        data=_byte_field(rgb, header),
+    )
+
+
+def _byte_field(values: NDArray[Any], header: Any) -> Any:
+    # rosbags' messages, which are dataclasses, want numpy. rclpy would copy that byte by byte.
+    return values.ravel() if is_dataclass(header) else array("B", values.tobytes())
+
+
+def _node_to_message(node: Node, types: Types) -> Any:
+    return types["sgg_perception/msg/SceneNode"](
+        id=int(node.id),
+        label=node.label,
+        unknown=bool(node.unknown),
+        score=float(node.score),
+        p_known=float(node.evidence.known),
+        p_unknown=float(node.evidence.unknown),
+        p_background=float(node.evidence.background),
+        nearest_class=node.nearest_class,
+        source=node.source,
+        box=np.array(node.box, np.float32),
+        centroid=np.array(node.centroid, np.float32),
+        has_position=node.position is not None,
+        position=_xyz(node.position, types["geometry_msgs/msg/Point"]),
+        size=_xyz(node.size, types["geometry_msgs/msg/Vector3"]),
+        position_frame=node.position_frame,
+        visible=bool(node.visible),
+        last_seen=stamp_from_ns(node.last_seen_ns, types),
+    )
+
+
+def _xyz(vector: Vector | None, message_type: Any) -> Any:
+    x, y, z = (0.0, 0.0, 0.0) if vector is None else vector
+    return message_type(x=float(x), y=float(y), z=float(z))
+
+
+def _node_from_message(message: Any) -> Node:
+    position, size = message.position, message.size
+    return Node(
+        id=message.id,
+        label=message.label,
+        score=message.score,
+        box=tuple(message.box.tolist()),
+        unknown=message.unknown,
+        evidence=Evidence(message.p_known, message.p_unknown, message.p_background),
+        nearest_class=message.nearest_class,
+        source=message.source,
+        position=(position.x, position.y, position.z) if message.has_position else None,
+        size=(size.x, size.y, size.z) if message.has_position else None,
+        position_frame=message.position_frame,
+        visible=message.visible,
+        last_seen_ns=stamp_to_ns(message.last_seen),
+    )
