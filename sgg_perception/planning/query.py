@@ -34,7 +34,7 @@ def find(
     subject: str | int = "",
     predicate: str = "",
     object: str | int = "",
-    basis: str = "",
+    basis: str = "image",
 ) -> list[Match]:
     """The edges that fit a pattern, best first. An empty part fits anything.
 
@@ -53,20 +53,15 @@ def find(
     return sorted(matches, key=lambda match: -match.edge.score)
 
 
-def edges_of(graph: SceneGraph, basis: str = "") -> list[Edge]:
-    """The edges of one basis, `image` or `metric`, or of both for `any`.
+def edges_of(graph: SceneGraph, basis: str = "image") -> list[Edge]:
+    """The edges of one basis, `image` (also when empty) or `metric`, or of both for `any`.
 
-    Empty means `default_basis(graph)`, so the two are never mixed unasked.
+    The default is fixed, so that an answer never changes its meaning as depth comes and goes.
     """
-    basis = _plain(basis) or default_basis(graph)
+    basis = _plain(basis) or "image"
     if basis not in (*get_args(Basis), ANY_BASIS):
-        raise InputError(f"basis must be image, metric, any or empty, not {basis!r}")
+        raise InputError(f"basis must be image, metric or any, not {basis!r}")
     return [edge for edge in graph.edges if basis in (edge.basis, ANY_BASIS)]
-
-
-def default_basis(graph: SceneGraph) -> Basis:
-    """`metric` where some node has a position, and otherwise `image`."""
-    return "metric" if any(node.position is not None for node in graph.nodes) else "image"
 
 
 def _plain(name: str) -> str:
