@@ -1,0 +1,239 @@
+"""COCO annotation files, with relations in `rel_categories` and `rel_annotations`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from sgg_perception.errors import InputError
+
+FORMAT_VERSION = 1
+
+Relation = tuple[int, str, int]
+"""Subject, predicate, object. The ends are indices into the image's boxes."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AnnotatedImage:
+    path: Path
+    width: int
+    height: int
+    boxes: NDArray[np.float32]
+    """n x 4: x0, y0, x1, y1."""
+    labels: Sequence[str]
+    crowd: NDArray[np.bool_]
+    """Which boxes hold a group of objects. Scoring ignores what is found in them."""
+    relations: list[Relation] = field(default_factory=list)
+    stamp_ns: int | None = None
+    """The stamp of the image's message, where it came from a bag."""
+
+
+@dataclass(frozen=True, slots=True)
+class Annotations:
+    classes: tuple[str, ...]
+    predicates: tuple[str, ...]
+    images: tuple[AnnotatedImage, ...]
+
+
+def read_annotations(path: Path | str) -> Annotations:
+    """Raises `InputError`, naming the record at fault. The images themselves are not opened."""
+    path = Path(path)
+    try:
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict):
+            raise InputError("expected a COCO object with `images`, `categories` and `annotations`")
+        if isinstance(version := document.get("sgg_version"), int) and version > FORMAT_VERSION:
+            raise InputError(f"its format is version {version}; this one reads {FORMAT_VERSION}")
+        return _link(_File.model_validate(document), path.parent)
+    except ValidationError as error:
+        raise InputError(f"{path}: {_describe(error)}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from error
+
+
+def write_annotations(path: Path | str, images: Iterable[AnnotatedImage]) -> None:
+    """Write a file that `read_annotations` and COCO tools read."""
+    path = Path(path)
+    classes: dict[str, int] = {}
+    predicates: dict[str, int] = {}
+    records: list[dict[str, Any]] = []
+    boxes: list[dict[str, Any]] = []
+    relations: list[dict[str, Any]] = []
+    for image_id, image in enumerate(images, 1):
+        name = Path(os.path.relpath(image.path, path.parent)).as_posix()
+        record = {"id": image_id, "file_name": name, "width": image.width, "height": image.height}
+        records.append(record if image.stamp_ns is None else record | {"stamp_ns": image.stamp_ns})
+        first_id = len(boxes) + 1
+        for box, label, crowd in zip(image.boxes, image.labels, image.crowd, strict=True):
+            x0, y0, x1, y1 = map(float, box)
+            boxes.append(
+                {
+                    "id": len(boxes) + 1,
+                    "image_id": image_id,
+                    "category_id": classes.setdefault(label, len(classes) + 1),
+                    "bbox": [round(value, 2) for value in (x0, y0, x1 - x0, y1 - y0)],
+                    "area": round((x1 - x0) * (y1 - y0), 2),
+                    "iscrowd": int(crowd),
+                }
+            )
+        for subject, predicate, target in image.relations:
+            relations.append(
+                {
+                    "id": len(relations) + 1,
+                    "image_id": image_id,
+                    "subject_id": first_id + subject,
+                    "predicate_id": predicates.setdefault(predicate, len(predicates) + 1),
+                    "object_id": first_id + target,
+                }
+            )
+    document = {
+        "sgg_version": FORMAT_VERSION,
+        "images": records,
+        "categories": [{"id": number, "name": name} for name, number in classes.items()],
+        "annotations": boxes,
+        "rel_categories": [{"id": number, "name": name} for name, number in predicates.items()],
+        "rel_annotations": relations,
+    }
+    path.write_text(json.dumps(document, indent=1, ensure_ascii=False), encoding="utf-8")
+
+
+# Labelling tools write the same id as 7, 7.0 or "7", and some use words.
+_Id = Annotated[int | str, Field(union_mode="left_to_right")]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True, defer_build=True)
+
+
+class _Name(_Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    id: _Id
+    name: str = Field(min_length=1)
+
+
+class _Image(_Record):
+    id: _Id
+    file_name: str = ""
+    width: int = Field(gt=0)
+    height: int = Field(gt=0)
+    stamp_ns: int | None = None
+
+    @field_validator("stamp_ns", mode="before")
+    @classmethod
+    def _keep_every_digit(cls, value: Any) -> Any:
+        if isinstance(value, float) and abs(value) > 2**53:
+            raise ValueError("a stamp this large loses digits as a float; write it as an integer")
+        return value
+
+
+class _Box(_Record):
+    id: _Id
+    image_id: _Id
+    category_id: _Id
+    bbox: tuple[float, float, float, float]
+    iscrowd: bool | None = False
+
+
+class _Relation(_Record):
+    image_id: _Id | None = None
+    subject_id: _Id
+    predicate_id: _Id
+    object_id: _Id
+
+
+class _File(_Record):
+    images: list[_Image]
+    categories: list[_Name]
+    annotations: list[_Box]
+    rel_categories: list[_Name] | None = None
+    rel_annotations: list[_Relation] | None = None
+
+
+_Identified = TypeVar("_Identified", _Name, _Image, _Box)
+_Value = TypeVar("_Value")
+
+
+def _describe(error: ValidationError) -> str:
+    first, *others = error.errors()
+    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"][:3])
+    value = "" if first["type"] == "missing" else f", not {first['input']!r:.60}"
+    more = f" (and {len(others)} more)" if others else ""
+    return f"{place[1:]}: {first['msg']}{value}{more}"
+
+
+def _by_id(records: Iterable[_Identified], section: str) -> dict[int | str, _Identified]:
+    found: dict[int | str, _Identified] = {}
+    for index, record in enumerate(records):
+        if found.setdefault(record.id, record) is not record:
+            raise InputError(f"{section}[{index}]: id {record.id!r} is used twice")
+    return found
+
+
+def _follow(table: Mapping[Any, _Value], key: object, place: str, section: str) -> _Value:
+    if key not in table:
+        raise InputError(f"{place} is {key!r}, which is no id in `{section}`")
+    return table[key]
+
+
+def _link(file: _File, folder: Path) -> Annotations:
+    """Replace the ids by names and indices."""
+    classes = _by_id(file.categories, "categories")
+    predicates = _by_id(file.rel_categories or (), "rel_categories")
+    boxes: dict[int | str, list[_Box]] = {key: [] for key in _by_id(file.images, "images")}
+    relations: dict[int | str, list[Relation]] = {key: [] for key in boxes}
+    if file.rel_annotations:  # Only relations refer to boxes, and some tools repeat their ids.
+        _by_id(file.annotations, "annotations")
+
+    places = {}
+    for index, box in enumerate(file.annotations):
+        _follow(classes, box.category_id, f"annotations[{index}].category_id", "categories")
+        siblings = _follow(boxes, box.image_id, f"annotations[{index}].image_id", "images")
+        if min(box.bbox[2:]) < 0:
+            raise InputError(
+                f"annotations[{index}].bbox is x, y, width, height, and has a negative size: "
+                f"{list(box.bbox)}"
+            )
+        places[box.id] = box.image_id, len(siblings)
+        siblings.append(box)
+
+    for index, relation in enumerate(file.rel_annotations or ()):
+        place = f"rel_annotations[{index}]"
+        image, subject = _follow(places, relation.subject_id, f"{place}.subject_id", "annotations")
+        other, target = _follow(places, relation.object_id, f"{place}.object_id", "annotations")
+        name = _follow(predicates, relation.predicate_id, f"{place}.predicate_id", "rel_categories")
+        if other != image or relation.image_id not in (None, image):
+            raise InputError(f"{place}: its subject, object and image_id are not all of one image")
+        relations[image].append((subject, name.name, target))
+
+    images = []
+    for record in file.images:
+        own = boxes[record.id]
+        corners = np.array([box.bbox for box in own], np.float32).reshape(-1, 4)
+        corners[:, 2:] += corners[:, :2]
+        images.append(
+            AnnotatedImage(
+                path=folder / record.file_name.replace("\\", "/"),
+                width=record.width,
+                height=record.height,
+                boxes=corners,
+                labels=[classes[box.category_id].name for box in own],
+                crowd=np.array([bool(box.iscrowd) for box in own], bool),
+                relations=relations[record.id],
+                stamp_ns=record.stamp_ns,
+            )
+        )
+    return Annotations(
+        tuple(dict.fromkeys(record.name for record in classes.values())),
+        tuple(dict.fromkeys(record.name for record in predicates.values())),
+        tuple(images),
+    )
