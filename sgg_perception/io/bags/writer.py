@@ -1,0 +1,51 @@
+"""Writes a ROS 2 bag."""
+
+from pathlib import Path
+from typing import Any, Final
+
+from rosbags.interfaces import Connection
+from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
+
+from sgg_perception.errors import InputError
+from sgg_perception.io.bags.definitions import typestore
+
+# Version 9 turned the QoS field into a list, which Humble's rosbag2 fails to parse.
+_ROSBAG2_VERSION: Final = 8
+
+
+class BagWriter:
+    """A new folder with one MCAP file, which embeds the definitions of its messages.
+
+    Leaving the `with` block completes the bag, also on an error or Ctrl-C.
+    """
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._writer = Writer(path, version=_ROSBAG2_VERSION, storage_plugin=StoragePlugin.MCAP)
+            self._writer.open()
+        except WriterError as error:
+            raise InputError(str(error)) from error
+        self._connections: dict[str, Connection] = {}
+
+    def write(self, topic: str, message: Any, time_ns: int) -> None:
+        """`message` is made from `typestore().types`."""
+        kind = message.__msgtype__
+        self.write_serialized(topic, kind, typestore().serialize_cdr(message, kind), time_ns)
+
+    def write_serialized(
+        self, topic: str, kind: str, data: bytes | memoryview, time_ns: int
+    ) -> None:
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic, kind, typestore=typestore()
+            )
+        self._writer.write(self._connections[topic], max(time_ns, 0), data)
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def __enter__(self) -> "BagWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

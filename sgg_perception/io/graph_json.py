@@ -1,0 +1,113 @@
+"""Scene graphs as JSON, one line each. docs/bags.md describes the format."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import from_json, to_json
+
+from sgg_perception.errors import InputError
+from sgg_perception.graph import Box, Edge, Event, Evidence, Node, SceneGraph, Vector
+
+FORMAT_VERSION = 1
+
+
+class _Stored(BaseModel):
+    """Fields that a reader does not know are skipped, so adding one needs no new version."""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class _StoredNode(_Stored):
+    id: int
+    label: str
+    unknown: bool = False
+    score: float
+    box: Box
+    position: Vector | None = None
+    visible: bool = True
+    size: Vector | None = None
+    position_frame: str = ""
+    evidence: Evidence = Evidence(1.0, 0.0, 0.0)
+    nearest_class: str = ""
+    source: Literal["model", "taught", "surface"] = "model"
+    last_seen_ns: int = 0
+
+
+class _StoredGraph(_Stored):
+    source: str = ""
+    stamp_ns: int = 0
+    frame_id: str = ""
+    width: int
+    height: int
+    epoch: int = 0
+    nodes: tuple[_StoredNode, ...]
+    edges: tuple[Edge, ...] = ()
+    events: tuple[Event, ...] = ()
+
+
+_NODE_FIELDS = tuple(_StoredNode.model_fields)
+
+
+def graph_to_json(graph: SceneGraph) -> str:
+    """One line, without its line break. Numbers are not rounded."""
+    record = {
+        "version": FORMAT_VERSION,
+        "source": graph.source.encode(errors="replace").decode(),  # a path need not be UTF-8
+        "stamp_ns": graph.stamp_ns,
+        "frame_id": graph.frame_id,
+        "width": graph.width,
+        "height": graph.height,
+        "epoch": graph.epoch,
+        "nodes": [_node_record(node) for node in graph.nodes],
+        # Spelled out, since this is three times as fast as `_asdict` on a thousand edges.
+        "edges": [
+            {
+                "subject": s,
+                "predicate": p,
+                "object": o,
+                "score": score,
+                "source": by,
+                "basis": basis,
+            }
+            for s, p, o, score, by, basis in graph.edges
+        ],
+        "events": graph.events,
+    }
+    return to_json(record, fallback=lambda number: number.tolist()).decode()
+
+
+def graph_from_json(line: str | bytes) -> SceneGraph:
+    """The graph on one line. Raises `InputError`, naming the first thing that is wrong."""
+    try:
+        record = from_json(line)
+    except ValueError as error:
+        raise InputError(f"not one JSON object on one line: {error}") from error
+    if not isinstance(record, dict) or "version" not in record:
+        raise InputError('not a scene graph: it has no "version"')
+    if record["version"] != FORMAT_VERSION:
+        raise InputError(
+            f"graph format version {record['version']!r} is unknown; "
+            f"this release reads version {FORMAT_VERSION}"
+        )
+    try:
+        stored = _StoredGraph.model_validate(record)
+    except ValidationError as error:
+        issue = error.errors()[0]
+        raise InputError(f"{'.'.join(map(str, issue['loc']))}: {issue['msg']}") from error
+    graph = SceneGraph(**{**vars(stored), "nodes": tuple(Node(**vars(n)) for n in stored.nodes)})
+    _check_ids(graph)
+    return graph
+
+
+def _node_record(node: Node) -> dict[str, Any]:
+    record = {name: getattr(node, name) for name in _NODE_FIELDS}
+    record["evidence"] = node.evidence._asdict()
+    return record
+
+
+def _check_ids(graph: SceneGraph) -> None:
+    ids = {node.id for node in graph.nodes}
+    if len(ids) < len(graph.nodes):
+        raise InputError("two nodes have the same id")
+    if strays := {end for edge in graph.edges for end in (edge.subject, edge.object)} - ids:
+        raise InputError(f"an edge names node {min(strays)}, which is not in the graph")

@@ -1,0 +1,159 @@
+"""What a path on the command line holds: frames to look at, or graphs that were made earlier."""
+
+import errno
+import os
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sgg_perception.config import Config
+from sgg_perception.errors import InputError
+from sgg_perception.frame import Frame
+from sgg_perception.graph import SceneGraph
+from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.bags import Bag, is_bag
+from sgg_perception.io.bags.definitions import GRAPH
+from sgg_perception.io.bags.files import METADATA, is_split, natural_order
+from sgg_perception.io.bags.frames import bag_frames
+from sgg_perception.io.bags.storage import topic_name
+from sgg_perception.io.encodings import decode_picture
+from sgg_perception.io.graph_json import graph_from_json
+from sgg_perception.io.messages import graph_from_message
+from sgg_perception.io.prefetch import in_parallel
+from sgg_perception.io.selection import EVERYTHING, Expect, Selection
+from sgg_perception.io.video import video_frames
+
+PICTURE_SUFFIX = ".graph.jpg"
+"""Ends the name of an annotated picture. A folder's own are not taken for its photographs."""
+
+# HEIC and its kin cannot be decoded, but are listed so that none is passed over in silence.
+_PHOTOS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".gif")
+_NEEDS_CONVERTING = (".heic", ".heif", ".avif", ".dng")
+_VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".h264")
+
+
+class Input(NamedTuple):
+    path: Path
+    kind: Literal["photo", "video", "bag"]
+    stamp_ns: int = 0
+
+
+def list_inputs(path: Path) -> list[Input]:
+    """The photographs, videos and bags that a path stands for, without decoding any."""
+    if not path.exists():
+        raise InputError(f"{path}: {os.strerror(errno.ENOENT)}")
+    if path.name == METADATA and is_bag(path.parent):
+        return [Input(path.parent, "bag")]
+    if path.suffix.lower() == ".json" and path.is_file():
+        images = read_annotations(path).images
+        found = [Input(image.path, "photo", image.stamp_ns or 0) for image in images]
+    else:
+        try:
+            found = list(_search(path)) or ([] if path.is_dir() else [Input(path, "photo")])
+        except OSError as error:
+            raise InputError(f"{error.filename}: {error.strerror}") from error
+    if not found:
+        raise InputError(f"{path}: there is no image, video or bag in it")
+    return found
+
+
+def read_frames(
+    path: Path, config: Config, selection: Selection = EVERYTHING
+) -> Iterator[Frame | InputError]:
+    """The frames of an image, folder, video, bag or annotation file.
+
+    What cannot be read is yielded in its place as an error that names the file, never raised.
+    """
+    try:
+        inputs = list_inputs(path)
+    except InputError as error:
+        yield error
+    else:
+        yield from read_inputs(inputs, config, selection)
+
+
+def read_inputs(
+    inputs: Iterable[Input], config: Config, selection: Selection, expect: Expect = int
+) -> Generator[Frame | InputError, None, None]:
+    """As `read_frames`, for inputs that are listed already."""
+    for kind, group in groupby(inputs, lambda item: item.kind):
+        if kind == "photo":
+            photos = list(group)[:: selection.stride]
+            expect(len(photos))
+            for _, frame in in_parallel(lambda photo: _read_photo(photo, config), photos):
+                yield frame.result()
+            continue
+        read = bag_frames if kind == "bag" else video_frames
+        for recording in group:
+            try:
+                yield from read(recording.path, config, selection, expect)
+            except InputError as error:
+                yield error
+
+
+def read_graphs(path: Path, topic: str = "") -> Iterator[SceneGraph]:
+    """The graphs of a JSON lines file, or of a bag's `SceneGraph` topic. Raises `InputError`."""
+    if path.is_dir() or is_bag(path):
+        yield from _recorded_graphs(path, topic)
+        return
+    with path.open(encoding="utf-8-sig") as lines:
+        try:
+            for number, line in enumerate(lines, 1):
+                try:
+                    if line.strip():
+                        yield graph_from_json(line)
+                except InputError as error:
+                    raise InputError(f"{path}, line {number}: {error}") from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path}: not JSON lines in UTF-8: {error}") from error
+
+
+def _recorded_graphs(path: Path, topic: str) -> Iterator[SceneGraph]:
+    with Bag(path) as bag:
+        held = bag.topics_of(GRAPH)
+        topics = [name for name in held if not topic or name == topic_name(topic)]
+        if len(topics) != 1:
+            raise InputError(
+                f"{path}: one SceneGraph topic is needed, and it has {', '.join(held) or 'none'}"
+            )
+        for record in bag.records(topics):
+            yield replace(graph_from_message(record.decode()), source=str(path))
+        if error := bag.incomplete():
+            raise error
+
+
+def _search(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Input]:
+    name = path.name.lower()
+    if is_bag(path):
+        yield Input(path, "bag")
+        if not path.is_dir() or (path / METADATA).exists():
+            return
+        # A bare recording may lie among photographs and other bags.
+        entries = [e for e in path.iterdir() if e.is_dir() or not is_split(e)]
+    elif path.is_dir():
+        entries = list(path.iterdir())
+    else:
+        if name.endswith(_VIDEOS):
+            yield Input(path, "video")
+        elif name.endswith(_PHOTOS + _NEEDS_CONVERTING) and not name.endswith(PICTURE_SUFFIX):
+            yield Input(path, "photo")
+        return
+    if path.resolve() not in above:  # A link may lead back up.
+        for entry in sorted(entries, key=natural_order):
+            if not entry.name.startswith("."):
+                yield from _search(entry, (*above, path.resolve()))
+
+
+def _read_photo(photo: Input, config: Config) -> Frame | InputError:
+    path = photo.path
+    if path.suffix.lower() in _NEEDS_CONVERTING:
+        return InputError(f"{path}: {path.suffix[1:].upper()} is not supported: convert it to JPEG")
+    try:
+        rgb = decode_picture(path.read_bytes(), config.max_megapixels)
+    except OSError as error:
+        return InputError(f"{path}: {error.strerror}")
+    except InputError as error:
+        return InputError(f"{path}: {error}")
+    return Frame(rgb, photo.stamp_ns, source=str(path))

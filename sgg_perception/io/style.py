@@ -1,0 +1,68 @@
+"""What pictures, markers and reports show of a graph, and in which colours."""
+
+from collections import Counter
+from zlib import crc32
+
+from sgg_perception.graph import Edge, Node, SceneGraph
+
+Colour = tuple[int, int, int]
+
+UNKNOWN_COLOUR: Colour = (255, 45, 130)
+# No red or pink among them, so that the colour of unknown objects means only that.
+_KNOWN_COLOURS: tuple[Colour, ...] = (
+    (94, 214, 255),
+    (92, 232, 178),
+    (255, 217, 102),
+    (150, 176, 255),
+    (186, 236, 104),
+    (110, 240, 232),
+)
+_CLOSENESS = ("near", "next_to")
+_CONTACT = ("on", "in")
+
+
+def colour_of(node: Node) -> Colour:
+    """The same for a label in every frame and every run."""
+    if node.unknown:
+        return UNKNOWN_COLOUR
+    return _KNOWN_COLOURS[crc32(node.label.encode()) % len(_KNOWN_COLOURS)]
+
+
+def caption(node: Node, tracked: bool) -> str:
+    """Ids are shown where they last from frame to frame."""
+    return f"{node.label} #{node.id}" if tracked else node.label
+
+
+def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
+    """The few relations that a person would mention, the most telling first.
+
+    Contact measured in 3D comes first, then what the model says, then closeness, which serves only
+    objects that have no other relation. Bare directions are plain from the picture itself.
+    """
+    unknown = {node.id for node in graph.nodes if node.unknown}
+
+    def rank(edge: Edge) -> tuple[bool, bool, bool, float]:
+        measured = edge.basis == "metric" and edge.predicate in _CONTACT
+        return edge.predicate in _CLOSENESS, not measured, edge.subject not in unknown, -edge.score
+
+    notable = (*_CONTACT, *_CLOSENESS)
+    chosen: dict[frozenset[int], Edge] = {}
+    spoken_of: Counter[int] = Counter()
+    linked: set[int] = set()
+    for edge in sorted(
+        (e for e in graph.edges if e.source == "model" or e.predicate in notable), key=rank
+    ):
+        if len(chosen) == limit:
+            break
+        pair = frozenset((edge.subject, edge.object))
+        if edge.predicate in _CLOSENESS:
+            wanted = edge.subject not in linked and (
+                edge.source == "model" or edge.subject in unknown
+            )
+        else:
+            wanted = spoken_of[edge.subject] < 2
+        if wanted and len(pair) == 2 and pair not in chosen:
+            chosen[pair] = edge
+            spoken_of[edge.subject] += 1
+            linked |= pair
+    return list(chosen.values())
