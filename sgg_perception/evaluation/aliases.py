@@ -1,0 +1,137 @@
+"""Matches the names that a model uses with those of the annotations."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from sgg_perception.errors import InputError
+from sgg_perception.graph import UNKNOWN
+from sgg_perception.io.names import snake_case
+
+CLASS_ALIASES = (
+    "person people man woman boy girl child human",
+    "bicycle bike",
+    "motorcycle motorbike",
+    "airplane aeroplane plane",
+    "fire_hydrant hydrant",
+    "suitcase luggage",
+    "sports_ball ball",
+    "cup mug",
+    "couch sofa",
+    "potted_plant pottedplant houseplant",
+    "dining_table diningtable table",
+    "tv television tvmonitor monitor",
+    "remote remote_control",
+    "cell_phone cellphone mobile_phone phone",
+    "refrigerator refridgerator fridge",
+    "book books",
+    "hair_drier hair_dryer",
+)
+PREDICATE_ALIASES = (
+    "on on_top_of on_the_top_of",
+    "in inside",
+    "under beneath underneath",
+    "above over",
+    "next_to beside adjacent_to near",
+    "near close_to",
+    "far far_from far_away_from",
+    "left_of to_the_left_of on_the_left_of",
+    "right_of to_the_right_of on_the_right_of",
+    "in_front_of in_the_front_of",
+    "holding hold holds",
+    "sitting_on sit_on sits_on on",
+    "riding ride rides",
+    "wearing wear wears",
+    "attached_to attach_to mounted_on",
+)
+
+
+class Aliases(NamedTuple):
+    """A user's own table: each name, and the one that it stands for."""
+
+    classes: Mapping[str, str] = {}
+    predicates: Mapping[str, str] = {}
+
+
+NO_ALIASES = Aliases()
+
+
+def read_aliases(path: Path) -> Aliases:
+    """Read YAML or JSON such as `predicates: {on: [atop, upon]}`."""
+    try:
+        # BaseLoader keeps `on` and `no` as words, where the others make booleans of them.
+        document = yaml.load(path.read_bytes(), _Loader) or {}
+        if not isinstance(document, dict) or not set(document) <= set(Aliases._fields):
+            raise InputError("expected the sections `classes` and `predicates`, and no others")
+        return Aliases(**{name: _section(name, table or {}) for name, table in document.items()})
+    except (InputError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+
+
+class _Loader(yaml.BaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise InputError(f"the section at line {node.start_mark.line + 1} repeats a name")
+        return mapping
+
+
+def _section(section: str, table: object) -> dict[str, str]:
+    if not isinstance(table, dict):
+        raise InputError(f"`{section}` must hold indented lines such as `name: [alias, alias]`")
+    meanings = {snake_case(name): snake_case(name) for name in table}
+    for name, value in table.items():
+        for alias in value.split(",") if isinstance(value, str) else value:
+            if not isinstance(alias, str) or isinstance(value, dict):
+                raise InputError(f"{section}: {name} must be followed by a list of names")
+            if meanings.setdefault(snake_case(alias), snake_case(name)) != snake_case(name):
+                raise InputError(f"{section}: {alias.strip()!r} is given two meanings")
+    return meanings
+
+
+class Names:
+    """Brings classes to the model's words, and predicates to the annotations'.
+
+    The built-in table never merges two words of one side, as that would inflate a benchmark's
+    figures. A user's table does, on both sides.
+    """
+
+    def __init__(
+        self, known: Iterable[str], predicates: Iterable[str] = (), aliases: Aliases = NO_ALIASES
+    ) -> None:
+        self._classes = _Vocabulary(known, CLASS_ALIASES, aliases.classes)
+        self._predicates = _Vocabulary(predicates, PREDICATE_ALIASES, aliases.predicates)
+        self.known = self._classes.words - {UNKNOWN}
+        self.predicates = self._predicates.words
+
+    def label(self, name: str) -> str:
+        return self._classes[name]
+
+    def open_label(self, name: str) -> str:
+        """The same, with one name for every class outside the known ones."""
+        label = self._classes[name]
+        return label if label in self.known else UNKNOWN
+
+    def predicate(self, name: str) -> str:
+        return self._predicates[name]
+
+
+class _Vocabulary(dict[str, str]):
+    """Looks a name up once: itself if it is one of `words`, or else its first alias that is."""
+
+    def __init__(self, words: Iterable[str], groups: Iterable[str], own: Mapping[str, str]) -> None:
+        self._groups, self._own = [group.split() for group in groups], own
+        self.words = frozenset(map(self._merged, words))
+
+    def _merged(self, name: str) -> str:
+        return self._own.get(snake_case(name), snake_case(name))
+
+    def __missing__(self, key: str) -> str:
+        name = self._merged(key)
+        # A name that heads a group takes no other group's words: `on` is not `sitting_on`.
+        groups = [group for group in self._groups if group[0] == name] or self._groups
+        choices = [name, *(self._merged(w) for group in groups if name in group for w in group)]
+        self[key] = next((choice for choice in choices if choice in self.words), name)
+        return self[key]

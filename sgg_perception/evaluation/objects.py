@@ -1,0 +1,160 @@
+"""How well unknown objects are found, and known ones."""
+
+import io
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgg_perception.boxes import iou, share_inside
+from sgg_perception.evaluation.aliases import Names
+from sgg_perception.evaluation.bootstrap import Statistic, ratio
+from sgg_perception.evaluation.triplets import MATCH_IOU, node_boxes
+from sgg_perception.graph import UNKNOWN, SceneGraph
+from sgg_perception.io.annotations import AnnotatedImage
+
+HIT, MISS, IGNORED = 1, 0, -1
+CONFIDENT = 0.7
+"""A region that overlaps a known detection of this score is not a candidate unknown."""
+
+
+def unknown_truth(image: AnnotatedImage, names: Names) -> NDArray[np.bool_]:
+    """Which boxes are single objects of no known class."""
+    unknown = np.array([names.open_label(label) == UNKNOWN for label in image.labels], bool)
+    return unknown & ~image.crowd
+
+
+def match_unknowns(
+    boxes: NDArray[np.float32], scores: NDArray[Any], image: AnnotatedImage, names: Names
+) -> NDArray[np.int8]:
+    """HIT, MISS or IGNORED for each candidate, in the order given.
+
+    The best candidate on an unknown object hits it, and later ones miss. One that lies on a
+    labelled known object or in a crowd is ignored.
+    """
+    wanted = unknown_truth(image, names)
+    overlap = iou(boxes, image.boxes)
+    excused = (overlap[:, ~wanted] >= MATCH_IOU).any(1)
+    excused |= (share_inside(boxes, image.boxes[image.crowd]) >= MATCH_IOU).any(1)
+    flags = np.where(excused, IGNORED, MISS).astype(np.int8)
+    overlap = overlap * (wanted & (overlap >= MATCH_IOU))
+    order = np.argsort(-scores, kind="stable")
+    for candidate in order[overlap[order].any(1)]:
+        if overlap[candidate].any():
+            flags[candidate] = HIT
+            overlap[:, overlap[candidate].argmax()] = 0
+    return flags
+
+
+class Unknowns:
+    """The unknown nodes of a data set's graphs, best first, and the figures that follow."""
+
+    def __init__(
+        self, graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage], names: Names
+    ) -> None:
+        rows, truths, mistaken = [np.empty((0, 4))], [], []
+        for index, (graph, image) in enumerate(zip(graphs, images, strict=True)):
+            nodes = sorted((n for n in graph.nodes if n.visible), key=lambda node: -node.score)
+            boxes, scores = node_boxes(nodes), np.array([node.score for node in nodes])
+            unknown = np.array([node.unknown or node.label == UNKNOWN for node in nodes], bool)
+            confident = boxes[~unknown & (scores >= CONFIDENT)]
+            unknown &= ~(iou(boxes, confident) >= MATCH_IOU).any(1)
+            flags = match_unknowns(boxes[unknown], scores[unknown], image, names)
+            places = np.arange(len(flags))
+            rows.append(
+                np.column_stack([scores[unknown], flags, places, np.full_like(places, index)])
+            )
+            truth = image.boxes[unknown_truth(image, names)]
+            truths.append(len(truth))
+            mistaken.append((iou(truth, confident) >= MATCH_IOU).any(1).sum())
+        table = np.concatenate(rows)
+        self.scores, self.flags, self._places, owners = table[
+            np.argsort(-table[:, 0], kind="stable")
+        ].T
+        self._images = owners.astype(int)
+        self.truths, self._mistaken = np.array(truths), np.array(mistaken)
+
+    def recall(self, k: float = np.inf) -> Statistic:
+        """The share of all unknown objects that their image's `k` best candidates hit."""
+        images = self._images[(self.flags == HIT) & (self._places < k)]
+        return lambda times: ratio(times[images].sum(), times @ self.truths)
+
+    def precision(self, times: NDArray[np.float64]) -> float:
+        weights = times[self._images]
+        return ratio(weights @ (self.flags == HIT), weights @ (self.flags != IGNORED))
+
+    def ap50(self, times: NDArray[np.float64]) -> float:
+        """The area under the precision envelope, taken at every hit."""
+        weights = times[self._images]
+        hits = weights * (self.flags == HIT)
+        precision = hits.cumsum() / (weights * (self.flags != IGNORED)).cumsum().clip(min=1)
+        envelope = np.maximum.accumulate(precision[::-1])[::-1]
+        return ratio(envelope @ hits, times @ self.truths)
+
+    def given_known_class(self, times: NDArray[np.float64]) -> float:
+        """The share of unknown objects that a confident known detection lies on."""
+        return ratio(times @ self._mistaken, times @ self.truths)
+
+
+def unknown_metrics(
+    graphs: Iterable[SceneGraph],
+    images: Sequence[AnnotatedImage],
+    known: Iterable[str],
+    k: int = 10,
+) -> dict[str, float]:
+    """`recall@K`, `ap50`, and the `recall` and `precision` of all unknown nodes, in 0-1."""
+    found, once = Unknowns(graphs, images, Names(known)), np.ones(len(images))
+    return {
+        f"recall@{k}": found.recall(k)(once),
+        "ap50": found.ap50(once),
+        "recall": found.recall()(once),
+        "precision": found.precision(once),
+    }
+
+
+def known_ap(
+    graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage], names: Names
+) -> dict[str, float]:
+    """COCO's `ap` and `ap50` over the known classes that the truth has, from pycocotools."""
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    ids = {name: number for number, name in enumerate(sorted(names.known))}
+    truths: list[dict[str, Any]] = []
+    detections: list[dict[str, Any]] = []
+
+    def add(records: list[dict[str, Any]], image: int, label: str, box: Any, **more: Any) -> None:
+        x0, y0, x1, y1 = map(float, box)
+        if (category := ids.get(names.label(label))) is not None:
+            record = {"id": len(records) + 1, "image_id": image, "category_id": category}
+            shape = {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0)}
+            records.append(record | shape | more)
+
+    for index, (graph, image) in enumerate(zip(graphs, images, strict=True)):
+        for label, box, crowd in zip(image.labels, image.boxes, image.crowd, strict=True):
+            add(truths, index, label, box, iscrowd=int(crowd))
+        for node in graph.nodes:
+            if node.visible and not node.unknown:
+                add(detections, index, node.label, node.box, score=node.score)
+    present = {truth["category_id"] for truth in truths if not truth["iscrowd"]}
+    if not present:
+        return {}
+
+    with redirect_stdout(io.StringIO()):
+        sets = COCO(), COCO()
+        for coco, records in zip(sets, (truths, detections), strict=True):
+            coco.dataset = {
+                "images": [{"id": index} for index in range(len(images))],
+                "categories": [{"id": number} for number in present],
+                "annotations": records,
+            }
+            coco.createIndex()
+        scorer = COCOeval(*sets, "bbox")
+        # Only the figures for all sizes and 100 detections are needed: a twelfth of the work.
+        scorer.params.areaRng, scorer.params.maxDets = scorer.params.areaRng[:1], [100]
+        scorer.evaluate()
+        scorer.accumulate()
+    precision = scorer.eval["precision"]
+    return {"ap": float(precision.mean()), "ap50": float(precision[0].mean())}

@@ -1,0 +1,80 @@
+"""Finds the annotated image that a frame or graph belongs to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sgg_perception.errors import InputError
+from sgg_perception.frame import Frame
+from sgg_perception.graph import SceneGraph
+from sgg_perception.io.annotations import AnnotatedImage
+from sgg_perception.io.names import path_endings
+
+
+class ImageIndex:
+    """Looks an image up by its file, wherever that has moved to, or else by its stamp."""
+
+    def __init__(self, images: Sequence[AnnotatedImage]) -> None:
+        self._images = images
+        self._places: dict[object, list[int]] = defaultdict(list)
+        for index, image in enumerate(images):
+            for key in (*path_endings(image.path.resolve()), image.stamp_ns):
+                self._places[key].append(index)
+
+    def find(self, seen: Frame | SceneGraph) -> int | None:
+        endings = (
+            path_endings(Path(seen.source.replace("\\", "/")).resolve()) if seen.source else []
+        )
+        by_file = next((self._places[key] for key in endings if key in self._places), [])
+        by_stamp = self._places.get(seen.stamp_ns, [])
+        found = by_file if len(by_file) == 1 else [i for i in by_stamp if i in by_file] or by_stamp
+        if len(found) != 1:
+            return None
+        image = self._images[found[0]]
+        if (seen.width, seen.height) != (image.width, image.height):
+            raise InputError(
+                f"{describe(image)} is annotated as {image.width}x{image.height}, "
+                f"but was seen as {seen.width}x{seen.height}"
+            )
+        return found[0]
+
+
+def describe(image: AnnotatedImage) -> str:
+    return str(image.path) if image.stamp_ns is None else f"{image.path} (stamp {image.stamp_ns})"
+
+
+class Pairing(NamedTuple):
+    graphs: list[SceneGraph]
+    images: list[AnnotatedImage]
+    """The annotations of `graphs`, in the same order."""
+    unmatched: list[AnnotatedImage]
+    unannotated_graphs: int
+    repeated_graphs: int
+    """Further graphs of an image that has one already."""
+
+
+def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> Pairing:
+    """Only the graphs that have annotations are kept in memory."""
+    index = ImageIndex(images)
+    found: dict[int, SceneGraph] = {}
+    unannotated = repeated = 0
+    for graph in graphs:
+        if (place := index.find(graph)) is None:
+            unannotated += 1
+        elif place in found:
+            repeated += 1
+        else:
+            found[place] = graph
+    if not found:
+        raise InputError(
+            f"none of the {len(images)} annotated images matches any of the {unannotated} frames. "
+            "They are matched by file name, or by an image's `stamp_ns` and the header's stamp"
+        )
+    return Pairing(
+        [found[place] for place in sorted(found)],
+        [images[place] for place in sorted(found)],
+        [image for place, image in enumerate(images) if place not in found],
+        unannotated,
+        repeated,
+    )
