@@ -1,29 +1,178 @@
 """From what the model saw in one frame to the graph that is published."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress, count
+from typing import Any
+
+import numpy as np
 
 from sgg_perception.config import Config
+from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
+from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.image_plane import image_edges
-from sgg_perception.graph import SceneGraph
+from sgg_perception.geometry.metric import Layout
+from sgg_perception.geometry.placement import Sightings, is_sure, place
+from sgg_perception.geometry.solids import centres
+from sgg_perception.graph import Edge, Node, SceneGraph
+from sgg_perception.tracking.history import History
 from sgg_perception.tracking.taught import TaughtObjects
+from sgg_perception.tracking.track import Track
+from sgg_perception.tracking.tracker import Tracker
+
+MAX_STREAMS = 64
+"""Past this many, the stream that has been silent longest is forgotten."""
+
+
+@dataclass
+class _Stream:
+    epoch: int
+    tracker: Tracker = field(default_factory=Tracker)
+    history: History = field(default_factory=History)
 
 
 class SceneBuilder:
-    """Adds geometry to each frame's detections."""
+    """Adds taught names, 3D, identities and geometric relations to each frame's detections."""
 
     def __init__(self, config: Config, first_epoch: int = 1) -> None:
         self.config = config
-        self.taught = TaughtObjects(config.taught_file)
+        self.taught = TaughtObjects(config.taught_file, config.model)
+        self._epochs = count(first_epoch)
+        self._streams: dict[str, _Stream] = {}
 
     def __call__(self, seen: SceneGraph, frame: Frame) -> SceneGraph:
         """`seen` holds distinct objects down to half their threshold, and the model's relations."""
-        nodes = tuple(n for n in seen.nodes if n.score >= self.config.threshold(n.unknown))
-        return replace(seen, nodes=nodes, edges=image_edges(nodes, seen.edges, self.config))
+        config = self.config
+        if forgotten := self.taught.refresh():
+            for stream in self._streams.values():
+                for track in stream.tracker.tracks:
+                    track.unlearn(forgotten)
+        camera = DepthCamera.of(frame, config)
+        sightings = place(self.taught.rename(seen.nodes, config.taught_threshold), camera, config)
+        if frame.stream is None or not config.tracking:
+            return self._untracked(seen, sightings, camera)
+        return self._tracked(seen, sightings, camera, frame, self._stream(frame.stream, frame))
 
     def reset(self, stream: str | None = None) -> None:
-        """Forget one stream's objects, or those of all."""
+        """Forget one stream's objects, or those of all. The next graph has a new epoch."""
+        if stream is None:
+            self._streams.clear()
+        else:
+            self._streams.pop(stream, None)
 
     def teach(self, stream: str, node_id: int, label: str) -> None:
-        """Name a tracked node, and all that look like it. Raises `InputError` with the reason."""
-        raise NotImplementedError
+        """Name a node of the latest graph, and all that look like it. Raises `InputError`."""
+        if not self.config.tracking:
+            raise InputError("teaching by id needs tracking, which is off")
+        tracks = self._streams[stream].tracker.tracks if stream in self._streams else []
+        track = next((track for track in tracks if track.id == node_id), None)
+        if track is None:
+            raise InputError(f"there is no node {node_id} in the latest graph")
+        if track.appearance is None:
+            raise InputError(f"node {node_id} cannot be taught: the model gave it no appearance")
+        stored, *_ = self.taught.add((label, view) for view in (*track.views, track.appearance))
+        track.rename(stored)
+
+    def _stream(self, name: str, frame: Frame) -> _Stream:
+        stream = self._streams.pop(name, None)
+        if stream is None or not stream.tracker.can_follow(frame):
+            stream = _Stream(next(self._epochs))
+        self._streams[name] = stream
+        if len(self._streams) > MAX_STREAMS:
+            del self._streams[next(iter(self._streams))]
+        return stream
+
+    def _untracked(
+        self, seen: SceneGraph, sightings: Sightings, camera: DepthCamera | None
+    ) -> SceneGraph:
+        wanted = np.array([self._is_wanted(node) for node in sightings.nodes], bool)
+        found, _, solids, _ = sightings.where(sightings.sure & wanted)
+        nodes = tuple(
+            replace(node, last_seen_ns=seen.stamp_ns, **location)
+            for node, location in zip(found, _locations(solids, camera), strict=True)
+        )
+        image, metric = self._edges(nodes, seen.edges, solids, camera, set())
+        return replace(seen, nodes=nodes, edges=(*image, *metric))
+
+    def _tracked(
+        self,
+        seen: SceneGraph,
+        sightings: Sightings,
+        camera: DepthCamera | None,
+        frame: Frame,
+        stream: _Stream,
+    ) -> SceneGraph:
+        config, history = self.config, stream.history
+        tick, tracks, solids, ids, ended = stream.tracker.update(sightings, frame, camera, config)
+        camera = stream.tracker.camera
+        # Thresholds and filters may have changed since a track began.
+        wanted = [self._is_wanted(t.node) and is_sure(t.node, t.best_score, config) for t in tracks]
+        solids = solids[np.array(wanted, bool)]
+        nodes = tuple(map(_node_of, compress(tracks, wanted), _locations(solids, camera)))
+        stated = [
+            Edge(ids[edge.subject], edge.predicate, ids[edge.object], *edge[3:])
+            for edge in seen.edges
+            if edge.subject in ids and edge.object in ids
+        ]
+        image, metric = self._edges(nodes, stated, solids, camera, history.resting)
+        edges, events = history.publish(
+            nodes, image, metric, ended, tick, config.max_geometric_edges
+        )
+        return replace(seen, nodes=nodes, edges=edges, events=events, epoch=stream.epoch)
+
+    def _edges(
+        self,
+        nodes: Sequence[Node],
+        stated: Sequence[Edge],
+        solids: Array,
+        camera: DepthCamera | None,
+        resting: set[tuple[int, int]],
+    ) -> tuple[Sequence[Edge], Sequence[Edge]]:
+        """The image edges and the metric ones."""
+        image = image_edges([node for node in nodes if node.visible], stated, self.config)
+        if camera is None or solids["valid"].sum() < 2:
+            return image, ()
+        layout = Layout(nodes, solids, camera.has_gravity, self.config, resting)
+        return layout.without_disproved(image), layout.edges()
+
+    def _is_wanted(self, node: Node) -> bool:
+        """The class filters hold for taught names, surfaces and remembered nodes too."""
+        config = self.config
+        listed = not config.classes or node.label in config.classes
+        allowed = config.surfaces or node.source != "surface"
+        return listed and allowed and node.label not in config.ignore_classes
+
+
+def _locations(solids: Array, camera: DepthCamera | None) -> list[dict[str, Any]]:
+    """The 3D fields of each node."""
+    if camera is None:
+        return [{}] * len(solids)
+    positions, sizes = centres(solids).tolist(), (solids["high"] - solids["low"]).tolist()
+    return [
+        {"position": tuple(position), "size": tuple(size), "position_frame": camera.frame_id}
+        if valid
+        else {}
+        for valid, position, size in zip(solids["valid"].tolist(), positions, sizes, strict=True)
+    ]
+
+
+def _node_of(track: Track, location: dict[str, Any]) -> Node:
+    assert track.id is not None
+    named = track.node
+    return Node(
+        track.id,
+        named.label,
+        track.score,
+        track.box,
+        named.unknown,
+        named.evidence,
+        named.nearest_class,
+        named.source,
+        visible=track.visible,
+        last_seen_ns=track.last_seen_ns,
+        appearance=track.appearance,
+        **location,
+    )

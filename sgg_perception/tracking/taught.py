@@ -1,14 +1,111 @@
-"""Objects that the user has named."""
+"""Objects that the user has named, recognised by their appearance."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sgg_perception.errors import InputError
+from sgg_perception.geometry.camera import Array
+from sgg_perception.geometry.placement import SURFACE
+from sgg_perception.graph import UNKNOWN, Node
+from sgg_perception.tracking.lessons import Example, LessonFile
+
+MAX_EXAMPLES = 2000
+MAX_LABEL_LENGTH = 100
+_log = logging.getLogger(__name__)
+
+
+def clean_label(label: str) -> str:
+    """A label as it is stored. Raises `InputError` for one that cannot be taught."""
+    label = " ".join(label.split())
+    if not label or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
+        raise InputError(f"a label must be 1 to {MAX_LABEL_LENGTH} printable characters")
+    if label.casefold() in (UNKNOWN, SURFACE):
+        raise InputError(f"{label!r} is reserved for objects that have no name")
+    if label.removeprefix("#").isdigit():
+        raise InputError(f"{label!r} cannot be a label, as queries would take it for a node's id")
+    return label
 
 
 class TaughtObjects:
-    def __init__(self, path: str) -> None:
-        self._path = path
+    """One model's view of the file of taught objects. It follows changes by other processes."""
+
+    def __init__(self, path: str, model: str) -> None:
+        self.file = LessonFile(path)
+        self.problem = ""
+        """Why the file could not be read. What was read before stays in use."""
+        self._model = model
+        self._revision: tuple[int, ...] | None = None
+        self._by_length: dict[int, tuple[list[str], Array]] = {}
+        self.refresh()
 
     def labels(self) -> dict[str, int]:
         """Each taught label, with its number of examples."""
-        return {}
+        return dict(sorted(Counter(example.label for example in self.file.read()).items()))
+
+    def add(self, lessons: Iterable[tuple[str, Array]]) -> list[str]:
+        """Save (label, appearance) examples, all or none. Returns their labels as stored."""
+        labels = []
+        with self.file.changing() as examples:
+            spellings = {example.label.casefold(): example.label for example in examples}
+            for name, appearance in lessons:
+                label = spellings.setdefault(clean_label(name).casefold(), clean_label(name))
+                values = np.round(appearance.astype(float), 5).tolist()
+                # Teaching the same look again corrects its name.
+                examples[:] = [e for e in examples if e.appearance != values]
+                examples.append(Example(label=label, model=self._model, appearance=values))
+                labels.append(label)
+            if len(examples) > MAX_EXAMPLES:
+                raise InputError(f"at most {MAX_EXAMPLES} examples are kept: forget a label first")
+        return labels
 
     def forget(self, label: str) -> None:
-        """Drop a label. Raises `InputError` if it was never taught, or the file is damaged."""
-        raise NotImplementedError
+        """Drop a label and its examples. Raises `InputError` if it was never taught."""
+        wanted, taught = " ".join(label.split()).casefold(), self.labels()
+        if wanted not in map(str.casefold, taught):
+            raise InputError(f"{label!r} was not taught; these were: {', '.join(taught) or 'none'}")
+        with self.file.changing() as examples:
+            examples[:] = [example for example in examples if example.label.casefold() != wanted]
+
+    def refresh(self) -> set[str]:
+        """Read the file again if it has changed. Returns the labels that are no longer in it."""
+        revision = self.file.revision()
+        if revision == self._revision:
+            return set()
+        self._revision, before = revision, self._names()
+        try:
+            examples = [example for example in self.file.read() if example.model == self._model]
+        except InputError as error:
+            self.problem = str(error)
+            _log.error("%s", error)
+            return set()
+        self.problem, self._by_length = "", {}
+        for length in {len(example.appearance) for example in examples}:
+            alike = [example for example in examples if len(example.appearance) == length]
+            vectors = np.array([example.appearance for example in alike], np.float32)
+            self._by_length[length] = [example.label for example in alike], vectors
+        return before - self._names()
+
+    def rename(self, nodes: Sequence[Node], threshold: float) -> Sequence[Node]:
+        """Give each node that looks like a taught example that example's label."""
+        if not self._by_length:
+            return nodes
+        return [self._renamed(node, threshold) for node in nodes]
+
+    def _renamed(self, node: Node, threshold: float) -> Node:
+        if node.appearance is None or len(node.appearance) not in self._by_length:
+            return node
+        labels, vectors = self._by_length[len(node.appearance)]
+        cosines = vectors @ node.appearance
+        best = int(cosines.argmax())
+        if cosines[best] < threshold:
+            return node
+        return replace(node, label=labels[best], unknown=False, source="taught")
+
+    def _names(self) -> set[str]:
+        return {label for labels, _ in self._by_length.values() for label in labels}

@@ -1,0 +1,92 @@
+"""The level surfaces that objects stand on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sgg_perception.geometry.camera import Array, DepthCamera
+from sgg_perception.geometry.solids import enclose, noise
+
+_COLUMNS = 64
+_MAX_LEVELS = 6
+_SAME_LEVEL = 0.04
+_LEAST_CELLS = 12
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Surface(NamedTuple):
+    """A connected level patch."""
+
+    box: Array
+    solid: Array
+    """One `SOLID`, whose deck is the patch's height."""
+    holds: Array
+    """Indices of the objects that stand on it."""
+
+
+def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surface]:
+    """The surfaces under n boxes, given the height that each stands at (NaN for none)."""
+    levels = sorted(_levels(ground), key=len, reverse=True)[:_MAX_LEVELS]
+    if not levels:
+        return []
+    height, width = camera.depth.shape
+    cell = max(1, max(width, height) // _COLUMNS)
+    columns = np.arange(cell // 2, width, cell, dtype=np.int32)[None]
+    rows = np.arange(cell // 2, height, cell, dtype=np.int32)[:, None]
+    depth = camera.read(columns, rows)
+    offsets = camera.offsets(columns, rows, depth)
+    heights = np.where(depth > 0, offsets[2] + np.float32(camera.origin[2]), np.float32(np.nan))
+    tolerance = 2 * noise(depth)
+    level = _looks_level(offsets, heights)
+
+    surfaces = []
+    for standing in levels:
+        on_level = level & (np.abs(heights - float(ground[standing].mean())) < tolerance)
+        for cells, holds in _patches(on_level, boxes[standing] / cell):
+            points = offsets.reshape(3, 1, -1)[..., cells]
+            solid = enclose(camera, points, depth.take(cells)[None], np.ones((1, len(cells)), bool))
+            solid["deck"] = ground[standing[holds]].mean()
+            y, x = np.divmod(cells, depth.shape[1])
+            box = np.array([x.min(), y[0], x.max() + 1, y[-1] + 1], np.float32) * cell
+            surfaces.append(Surface(np.minimum(box, (width, height) * 2), solid, standing[holds]))
+    return surfaces
+
+
+def _levels(ground: Array) -> list[Array]:
+    """Indices of the objects, grouped by the height that they stand at."""
+    order = np.argsort(ground)[: np.isfinite(ground).sum()]
+    breaks = np.flatnonzero(np.diff(ground[order]) > _SAME_LEVEL) + 1
+    return np.split(order, breaks) if len(order) else []
+
+
+def _looks_level(offsets: Array, heights: Array) -> Array:
+    """Cells that run level to the one above or below. A wall crosses each height, but steeply."""
+    run = np.abs(offsets[:2, 1:] - offsets[:2, :-1]).sum(0)
+    gentle = np.abs(heights[1:] - heights[:-1]) < 0.5 * run
+    level = np.zeros(heights.shape, bool)
+    level[1:] = gentle
+    level[:-1] |= gentle
+    return level
+
+
+def _patches(on_level: Array, boxes: Array) -> Iterator[tuple[Array, Array]]:
+    """Each connected patch that holds some boxes: its flat cell indices, and those boxes'."""
+    mask = on_level.view(np.uint8)
+    # Lone cells are noise. Holes in the depth, and the objects themselves, do not part a surface.
+    mask = mask & (cv2.boxFilter(mask, -1, (3, 3), normalize=False) >= 3)
+    joined = cv2.dilate(mask, _SQUARE)
+    feet = []
+    for x0, y0, x1, y1 in boxes.clip(min=0).astype(int).tolist():
+        joined[(y0 + y1) // 2 : y1 + 1, x0 : x1 + 1] = 1
+        feet.append(min(y1, mask.shape[0] - 1) * mask.shape[1] + min(x0, mask.shape[1] - 1))
+    labels: Array = cv2.connectedComponents(joined)[1]
+    under = labels.take(feet)
+    labels *= mask
+    for label in set(under.tolist()) - {0}:
+        cells = np.flatnonzero(labels == label)
+        if len(cells) >= _LEAST_CELLS:
+            yield cells, np.flatnonzero(under == label)

@@ -1,0 +1,72 @@
+"""What is known of each tracked object, as one array row, so that all are compared at once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sgg_perception.geometry.camera import Array, DepthCamera, grid_spots, pixels_in, ring_spots
+from sgg_perception.geometry.placement import Sightings
+from sgg_perception.geometry.solids import SOLID, centres
+
+_SPOTS = np.concatenate([grid_spots(5, margin=0.15), ring_spots(7, margin=0.2)[:25]])
+_PALETTE = (3, len(_SPOTS) // 2)
+_BORDER = 0.01
+
+STATE = np.dtype(
+    [
+        ("box", np.float64, 4),  # Where it is expected. This may lie outside the image.
+        ("velocity", np.float64, 2),  # Pixels a second, beyond the whole picture's motion.
+        ("inside", np.float32, _PALETTE),  # Each channel's sorted values, within the box...
+        ("around", np.float32, _PALETTE),  # ...and just outside it.
+        ("solid", SOLID),
+        ("face", np.float64, 2),  # The box's width and height in metres.
+        ("whole", bool),  # Whether the solid was measured clear of the image's border.
+        ("seen_at", np.float64),
+        ("doubted_since", np.float64),  # When its place was last not seen to be empty.
+        ("seen_for", np.float64),
+        ("missed_for", np.float64),  # Time in plain view, undetected, since it was last seen.
+    ],
+    align=True,
+)
+
+
+def describe(seen: Sightings, rgb: Array, camera: DepthCamera | None, now: float) -> Array:
+    """The state that each sighting would start a track with."""
+    state = np.zeros(len(seen.nodes), STATE)
+    state["box"], state["solid"] = seen.boxes, seen.solids
+    state["inside"], state["around"] = palettes(rgb, seen.boxes)
+    state["seen_at"] = state["doubted_since"] = now
+    if camera is not None:
+        sides = seen.boxes[:, 2:] - seen.boxes[:, :2]
+        state["face"] = sides * seen.solids["depth"][:, None] / camera.intrinsics[:2]
+        size = np.array(rgb.shape[1::-1])
+        clearance = np.minimum(seen.boxes[:, :2], size - seen.boxes[:, 2:]) / size
+        state["whole"] = clearance.min(1) > _BORDER
+    return state
+
+
+def palettes(rgb: Array, boxes: Array) -> tuple[Array, Array]:
+    """The colours in and around each box. Sorting them makes a small misplacement harmless."""
+    columns, rows = pixels_in(boxes, _SPOTS)
+    height, width = rgb.shape[:2]
+    colours = rgb[rows.clip(0, height - 1), columns.clip(0, width - 1)].astype(np.float32)
+    ordered = np.sort(colours.reshape(len(boxes), 2, _PALETTE[1], 3).transpose(1, 0, 3, 2))
+    return ordered[0], ordered[1]
+
+
+def colour_gap(first: Array, second: Array) -> Array:
+    """How far apart palettes are, in grey levels, in the channel that differs most."""
+    return np.asarray(np.abs(first - second).sum(-1).max(-1) / _PALETTE[1])
+
+
+def projected_boxes(state: Array, camera: DepthCamera) -> Array:
+    """Where each solid appears to this camera. Rows without a solid are meaningless."""
+    columns, rows, depth = camera.project(centres(state["solid"]))
+    middles = np.column_stack([columns, rows])
+    halves = state["face"] * camera.intrinsics[:2] / (2 * np.maximum(depth, 0.05)[:, None])
+    return np.hstack([middles - halves, middles + halves])
+
+
+def clipped(boxes: Array, width: int, height: int) -> Array:
+    """The part of each box that lies in the image."""
+    return np.asarray(np.minimum(np.maximum(boxes, 0), (width, height, width, height)))

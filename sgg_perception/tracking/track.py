@@ -1,0 +1,107 @@
+"""One object's identity, label and score over time."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Set
+from dataclasses import replace
+from math import exp
+
+from sgg_perception.geometry.camera import Array
+from sgg_perception.graph import UNKNOWN, Node
+from sgg_perception.tracking.clock import Tick
+
+_VOTE_SECONDS = 3.0
+_SCORE_SECONDS = 0.3
+_PLAIN_SCORE = 0.85
+"""A detection this sure is believed without a second opinion."""
+_CONFIRM_SECONDS = 0.1
+_VIEWS, _VIEW_SECONDS = 3, 0.5
+
+
+class Track:
+    """It gets an id, and is published, once it is confirmed."""
+
+    def __init__(self, sighting: Node, tick: Tick) -> None:
+        self.id: int | None = None
+        self.node = sighting
+        """The latest sighting that had the track's label."""
+        self.box = sighting.box
+        self.appearance = sighting.appearance
+        self.score = self.best_score = sighting.score
+        self.visible = True
+        self.last_seen_ns = tick.stamp_ns
+        self.views: deque[Array] = deque(maxlen=_VIEWS)
+        """Recent appearances, some time apart, to teach from."""
+        self._born_at = self._seen_at = self._agreed_at = tick.now
+        self._viewed_at = -_VIEW_SECONDS
+        self._votes = {sighting.label: sighting.score}
+        self._keep_view(sighting, tick)
+
+    def is_confirmed(self, tick: Tick) -> bool:
+        """Whether enough has been seen to publish it, or there is no time to see more."""
+        return (
+            self.best_score >= _PLAIN_SCORE
+            or self._seen_at - self._born_at >= _CONFIRM_SECONDS
+            or tick.patience <= tick.step
+        )
+
+    def see(self, sighting: Node, tick: Tick) -> None:
+        """Take a new sighting of the object."""
+        elapsed, self._seen_at = tick.now - self._seen_at, tick.now
+        self.box, self.visible, self.last_seen_ns = sighting.box, True, tick.stamp_ns
+        if sighting.appearance is not None:
+            self.appearance = sighting.appearance
+            self._keep_view(sighting, tick)
+        label, own = sighting.label, self.node.label
+        # Depth alone shows that a table is there, but not what it is called.
+        if sighting.source == "surface" and label != own:
+            self._agreed_at = tick.now
+            return
+        fade = exp(-min(elapsed, 1.0) / _VOTE_SECONDS)
+        self._votes = {name: vote * fade for name, vote in self._votes.items() if vote > 0.01}
+        self._votes[label] = self._votes.get(label, 0.0) + sighting.score
+        if label == own:
+            self.node, self._agreed_at = sighting, tick.now
+            self.score += (sighting.score - self.score) * (1 - exp(-elapsed / _SCORE_SECONDS))
+            self.best_score = max(self.best_score, sighting.score)
+            return
+        # Time out of sight is no evidence against the label.
+        self._agreed_at += elapsed - tick.step
+        if self._yields_to(sighting, tick):
+            self.relabel(sighting)
+
+    def relabel(self, sighting: Node) -> None:
+        """Take a sighting's label, with the standing that the old label had."""
+        votes = self._votes
+        votes[sighting.label] = max(votes.values(), default=sighting.score)
+        if sighting.label != self.node.label:
+            votes[self.node.label] = 0.0
+        self.node, self.score, self._agreed_at = sighting, sighting.score, self._seen_at
+        self.best_score = max(self.best_score, sighting.score)
+
+    def rename(self, label: str) -> None:
+        """Take a taught name at once."""
+        self.relabel(replace(self.node, label=label, unknown=False, source="taught"))
+
+    def unlearn(self, labels: Set[str]) -> None:
+        """Give up a taught name that was forgotten, until the next sighting gives another."""
+        if self.node.source == "taught" and self.node.label in labels:
+            self.relabel(replace(self.node, label=UNKNOWN, unknown=True, source="model"))
+            self._votes = {}
+
+    def _yields_to(self, sighting: Node, tick: Tick) -> bool:
+        if self.id is None or self.node.source == "surface":
+            return self.node.source == "surface" or sighting.score > self.score
+        if tick.now - self._agreed_at < tick.patience:
+            return False
+        return (
+            sighting.score >= _PLAIN_SCORE
+            or (sighting.source == "taught" and self.node.unknown)
+            or self._votes[sighting.label] > self._votes.get(self.node.label, 0.0)
+        )
+
+    def _keep_view(self, sighting: Node, tick: Tick) -> None:
+        if sighting.appearance is not None and tick.now - self._viewed_at >= _VIEW_SECONDS:
+            self.views.append(sighting.appearance)
+            self._viewed_at = tick.now

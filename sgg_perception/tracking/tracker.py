@@ -1,0 +1,268 @@
+"""The objects of one camera, from frame to frame."""
+
+from __future__ import annotations
+
+from itertools import compress, count
+from typing import NamedTuple
+
+import numpy as np
+
+from sgg_perception.config import Config
+from sgg_perception.frame import Frame
+from sgg_perception.geometry.camera import Array, DepthCamera
+from sgg_perception.geometry.placement import Sightings
+from sgg_perception.graph import EventKind
+from sgg_perception.tracking.association import Matcher, Side
+from sgg_perception.tracking.clock import Tick
+from sgg_perception.tracking.motion import Motion, MotionEstimator
+from sgg_perception.tracking.presence import Presence, look_for
+from sgg_perception.tracking.state import STATE, clipped, describe, projected_boxes
+from sgg_perception.tracking.track import Track
+
+_NOMINAL_STEP = 0.1
+"""The seconds assumed between frames whose stamps are equal."""
+_VELOCITY_SECONDS = 0.3
+
+
+class Update(NamedTuple):
+    """The confirmed tracks after a frame."""
+
+    tick: Tick
+    tracks: list[Track]
+    solids: Array
+    """One for each track; not valid where it has no position to publish."""
+    ids: dict[int, int]
+    """The track of each sighting, by their ids."""
+    ended: dict[int, EventKind]
+
+
+class Tracker:
+    """Keeps `tracks` and `_state` row for row."""
+
+    def __init__(self) -> None:
+        self.tracks: list[Track] = []
+        self.tick: Tick | None = None
+        self.camera: DepthCamera | None = None
+        """That of the last frame that gave positions."""
+        self._state: Array = np.zeros(0, STATE)
+        self._ids = count(1)
+        self._motion = MotionEstimator()
+        self._is_anchored = False
+        """Whether positions are in a frame that stays put while the camera moves."""
+        self._pose_when_moved: Array | None = None
+        self._ended: dict[int, EventKind] = {}
+
+    def can_follow(self, frame: Frame) -> bool:
+        """False once the clock has jumped back."""
+        return self.tick is None or frame.stamp_ns >= self.tick.stamp_ns
+
+    def update(
+        self, seen: Sightings, frame: Frame, camera: DepthCamera | None, config: Config
+    ) -> Update:
+        """Take the next frame, which it `can_follow`."""
+        self._ended = {}
+        tick, motion = self._advance(frame, camera, config)
+        new = describe(seen, frame.rgb, camera, tick.now)
+        is_fresh = tick.now - tick.step - self._state["seen_at"] <= config.image_memory
+        expected = self._predict(motion, tick, camera)
+
+        owners = np.full(len(new), -1)
+        matcher = None
+        if self.tracks and seen.nodes:
+            matcher = Matcher(
+                Side(
+                    [t.node for t in self.tracks], [t.appearance for t in self.tracks], self._state
+                ),
+                Side(seen.nodes, [node.appearance for node in seen.nodes], new),
+            )
+            guesses = [clipped(boxes, frame.width, frame.height) for boxes in expected]
+            play = frame.width * (0.005 + 0.03 * min(tick.step, 1.0))
+            rows, columns = matcher.by_place(guesses, is_fresh, seen.sure, play)
+            owners[columns] = rows
+        missed = np.ones(len(self.tracks), bool)
+        missed[owners[owners >= 0]] = False
+        presence = self._look_for(missed, frame, camera, is_fresh)
+        vacated, unclaimed = presence.empty | presence.changed, seen.sure & (owners < 0)
+        if matcher is not None and vacated.any() and unclaimed.any():
+            rows, columns = matcher.by_look(vacated, unclaimed)
+            owners[columns], missed[rows] = rows, False
+            self._state["box"][rows], self._state["velocity"][rows] = new["box"][columns], 0
+            self._state["whole"][rows] = False
+
+        self._continue(seen, new, owners, tick)
+        self._miss(missed, presence, frame, tick)
+        born = np.flatnonzero(seen.sure & (owners < 0))
+        if len(born):
+            owners[born] = len(self.tracks) + np.arange(len(born))
+            self.tracks += [Track(seen.nodes[column], tick) for column in born.tolist()]
+            self._state = np.concatenate([self._state, new[born]])
+        return self._conclude(seen, owners, camera, tick, config)
+
+    def _advance(
+        self, frame: Frame, camera: DepthCamera | None, config: Config
+    ) -> tuple[Tick, Motion]:
+        """Move the clock on, and let go of what cannot be followed into this frame."""
+        motion, last = self._motion(frame.rgb), self.tick
+        elapsed = (frame.stamp_ns - last.stamp_ns) / 1e9 if last else 0.0
+        step = elapsed or _NOMINAL_STEP
+        # Where the stamps do not say that a frame follows the last, the pictures must.
+        follows = 0 < elapsed <= max(config.image_memory, 1.5)
+        is_cut = motion.kind == "cut" or (motion.kind == "blank" and not follows)
+        now = last.now + step if last else 0.0
+        # Nothing came before the first frame of a scene, so nothing in it is worth doubting.
+        self.tick = Tick(now, max(step, 1.0) if is_cut else step, frame.stamp_ns)
+
+        self._follow_pose(frame, camera, motion)
+        unseen_for = now - self._state["seen_at"]
+        is_placed = self._state["solid"]["valid"] & self._is_anchored
+        keep = unseen_for <= np.where(is_placed, config.memory, config.image_memory)
+        keep |= (unseen_for <= step + 1e-6) & (not is_cut)
+        if is_cut:
+            keep &= is_placed & (elapsed > 0)
+        self._keep(keep)
+        return self.tick, motion
+
+    def _follow_pose(self, frame: Frame, camera: DepthCamera | None, motion: Motion) -> None:
+        """Positions in a frame that rides with the camera go stale when the picture moves."""
+        if camera is not None:
+            if self.camera is None or self.camera.frame_id != camera.frame_id:
+                self._state["solid"]["valid"] = False
+                self._is_anchored, self._pose_when_moved = frame.pose is not None, camera.pose
+            self.camera = camera
+        if motion.kind not in ("moved", "cut"):
+            return
+        if camera is not None and self._pose_when_moved is not None:
+            self._is_anchored = bool(np.abs(camera.pose - self._pose_when_moved).max() > 1e-4)
+            self._pose_when_moved = camera.pose
+        if not self._is_anchored:
+            self._state["solid"]["valid"] = False
+
+    def _predict(self, motion: Motion, tick: Tick, camera: DepthCamera | None) -> list[Array]:
+        """Carry each box into this frame. Returns that guess, and that from the pose."""
+        state = self._state
+        unseen_for = tick.now - state["seen_at"]
+        state["velocity"][unseen_for > 1.0] = 0
+        drift = state["velocity"] * min(tick.step, _VELOCITY_SECONDS)
+        carried = motion.apply(state["box"])
+        state["box"] = carried + np.hstack([drift, drift])
+        if camera is None:
+            return [state["box"], carried]
+        placed = state["solid"]["valid"]
+        from_pose = np.where(placed[:, None], projected_boxes(state, camera), carried)
+        # The picture's motion adds up errors, so the pose takes over from it.
+        stale = placed & ((unseen_for > 1.0) | (motion.kind == "cut"))
+        state["box"][stale] = from_pose[stale]
+        return [state["box"], from_pose]
+
+    def _look_for(
+        self, missed: Array, frame: Frame, camera: DepthCamera | None, is_fresh: Array
+    ) -> Presence:
+        flags = np.zeros((len(Presence._fields), len(missed)), bool)
+        if missed.any():
+            flags[:, missed] = look_for(self._state[missed], frame.rgb, camera, is_fresh[missed])
+        return Presence(*flags)
+
+    def _continue(self, seen: Sightings, new: Array, owners: Array, tick: Tick) -> None:
+        columns = np.flatnonzero(owners >= 0)
+        rows = owners[columns]
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+            self.tracks[row].see(seen.nodes[column], tick)
+        old, new = self._state[rows], new[columns]
+        surprise = new["box"] - old["box"]
+        # Only what both sides of a box agree on is motion: one side moves as it is covered.
+        first, second = surprise[:, :2], surprise[:, 2:]
+        shift = np.where(abs(first) < abs(second), first, second) * (first * second > 0)
+        pace = np.maximum(tick.now - old["seen_at"], tick.step) + _VELOCITY_SECONDS / 2
+        new["velocity"] = old["velocity"] + shift / pace[:, None]
+        new["seen_for"] = old["seen_for"] + min(tick.step, 1.0)
+
+        was, now = old["solid"], new["solid"]
+        margin = was["slack"][:, None]
+        within = ((now["low"] > was["low"] - margin) & (now["high"] < was["high"] + margin)).all(1)
+        # The part of an object that is left at the image's border says less than the whole did.
+        better_before = was["valid"] & old["whole"] & ~new["whole"] & within
+        reuse = better_before | ~now["valid"]
+        if reuse.any():
+            was["front"], was["back"] = now["front"], now["back"]
+            for name in ("solid", "face", "whole"):
+                new[name][reuse] = old[name][reuse]
+        # A surface is only looked for under detected objects, and stays when they go.
+        still_holds = (now["low"][:, 2] - now["slack"] < was["deck"]) & was["valid"]
+        still_holds &= np.isnan(now["deck"]) & (was["deck"] < now["high"][:, 2] + now["slack"])
+        now["deck"][still_holds] = was["deck"][still_holds]
+        self._state[rows] = new
+
+    def _miss(self, missed: Array, presence: Presence, frame: Frame, tick: Tick) -> None:
+        if not missed.any():
+            return
+        state = self._state
+        state["doubted_since"][~presence.empty] = tick.now
+        state["missed_for"] += min(tick.step, 1.0) * (missed & presence.in_view)
+        # A detector misses things in plain view; for a moment the picture itself vouches for them.
+        vouched = presence.unchanged & (tick.now - state["seen_at"] < tick.patience)
+        for row in np.flatnonzero(missed).tolist():
+            track = self.tracks[row]
+            track.visible = track.visible and bool(vouched[row])
+            if track.visible:
+                x0, y0, x1, y1 = clipped(state["box"][row], frame.width, frame.height).tolist()
+                track.box, track.last_seen_ns = (x0, y0, x1, y1), tick.stamp_ns
+
+    def _conclude(
+        self, seen: Sightings, owners: Array, camera: DepthCamera | None, tick: Tick, config: Config
+    ) -> Update:
+        """Confirm new tracks, end those that are over, and report."""
+        ids, unmeasured = {}, set()
+        measured = seen.solids["valid"].tolist()
+        for node, row, is_measured in zip(seen.nodes, owners.tolist(), measured, strict=True):
+            if row >= 0:
+                track = self.tracks[row]
+                if track.id is None and track.is_confirmed(tick):
+                    track.id = next(self._ids)
+                if track.id is not None:
+                    ids[node.id] = track.id
+                if not is_measured:
+                    unmeasured.add(track)
+        self._end_tracks(tick, config)
+
+        confirmed = np.array([track.id is not None for track in self.tracks], bool)
+        tracks = list(compress(self.tracks, confirmed.tolist()))
+        solids = self._state["solid"][confirmed]
+        if unmeasured or camera is None:
+            blind = [t in unmeasured or (t.visible and camera is None) for t in tracks]
+            solids["valid"] &= ~np.array(blind, bool)
+        return Update(tick, tracks, solids, ids, self._ended)
+
+    def _end_tracks(self, tick: Tick, config: Config) -> None:
+        state = self._state
+        unseen_for = tick.now - state["seen_at"]
+        if not unseen_for.any():
+            return
+        visible = np.array([track.visible for track in self.tracks])
+        confirmed = np.array([track.id is not None for track in self.tracks])
+        overdue = ~visible & (unseen_for >= tick.patience)
+        gone = ~visible & (tick.now - state["doubted_since"] >= max(tick.patience, 1e-6))
+        # What was only glimpsed, and is not found again in plain view, was likely never there.
+        doubted = state["missed_for"] > np.maximum(config.image_memory, 2 * state["seen_for"])
+        keep = ~(gone | (overdue & (doubted | ~confirmed | _is_taken(state, visible & confirmed))))
+        remembered = np.flatnonzero(keep & ~visible & confirmed)
+        oldest_last = remembered[np.argsort(unseen_for[remembered], kind="stable")]
+        keep[oldest_last[config.max_remembered :]] = False
+        self._ended |= {t.id: "gone" for t in compress(self.tracks, gone) if t.id is not None}
+        self._keep(keep)
+
+    def _keep(self, keep: Array) -> None:
+        if not keep.all():
+            self.tracks, self._state = list(compress(self.tracks, keep)), self._state[keep]
+
+
+def _is_taken(state: Array, visible: Array) -> Array:
+    """Tracks whose room is filled by a visible one. One object is one node."""
+    solids = state["solid"]
+    others = solids[visible & solids["valid"]]
+    pad = solids["slack"][:, None, None] / 2
+    low, high = solids["low"][:, None] - pad, solids["high"][:, None] + pad
+    other_low, other_high = others["low"] - pad, others["high"] + pad
+    shared = (np.minimum(high, other_high) - np.maximum(low, other_low)).clip(min=0).prod(-1)
+    larger = np.maximum((high - low).prod(-1), (other_high - other_low).prod(-1))
+    one_deck = (shared > 0) & (abs(solids["deck"][:, None] - others["deck"]) < 2 * pad[..., 0])
+    return np.asarray(solids["valid"] & ((shared > 0.4 * larger) | one_deck).any(1))
