@@ -1,6 +1,7 @@
 """Intervals from resampling the images."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,5 +19,5 @@ def interval(statistic: Statistic, images: int, resamples: int = 1000) -> list[f
     return [float(end) for end in np.percentile(values, [2.5, 97.5])] if len(values) else None
 
 
-def ratio(part: float, whole: float) -> float:
+def ratio(part: Any, whole: Any) -> float:
     return float(part / whole) if whole else float("nan")

@@ -36,7 +36,7 @@ def sgcls_graph(
     model: RelationModel,
     config: Config,
 ) -> SceneGraph:
-    """Each true box takes the classes of the surest region on it, as a detector has no other way."""
+    """A detector cannot classify a given box, so each takes the classes of the region on it."""
     boxes, probs = (torch.as_tensor(values).float().cpu() for values in regions[:2])
     overlap = iou(torch.from_numpy(image.boxes), boxes)
     fit = overlap * (overlap >= MATCH_IOU) * probs.sum(-1)

@@ -23,7 +23,7 @@ CONFIDENT = 0.7
 def unknown_truth(image: AnnotatedImage, names: Names) -> NDArray[np.bool_]:
     """Which boxes are single objects of no known class."""
     unknown = np.array([names.open_label(label) == UNKNOWN for label in image.labels], bool)
-    return unknown & ~image.crowd
+    return np.asarray(unknown & ~image.crowd)
 
 
 def match_unknowns(

@@ -19,6 +19,8 @@ from sgg_perception.models.coco import CLASSES as COCO_CLASSES
 Task = Literal["osgdet", "sgdet", "sgcls", "predcls"]
 KS = (20, 50, 100)
 UNKNOWN_KS = (10, 20)
+MISTAKEN = "unknowns given a known class"
+"""The one metric for which less is better."""
 
 
 def evaluate(
@@ -34,11 +36,10 @@ def evaluate(
 
     `metrics` maps each figure's label to its value in 0-1, and leaves out what the truth cannot
     measure. `intervals` has their 95% ranges, `predicates` the recall of each, and `counts` and
-    `notes` say what was scored. `known` defaults to COCO's classes, or to the graphs' own labels
-    if they are not COCO's.
+    `notes` say what was scored. `known` defaults to `known_classes` of the graphs.
     """
     pairing = pair_up(graphs, annotations.images)
-    names = Names(known or _classes_of(pairing.graphs), annotations.predicates, aliases)
+    names = Names(known or known_classes(pairing.graphs), annotations.predicates, aliases)
     once = np.ones(len(pairing.images))
     statistics: dict[str, Statistic] = {}
     predicates: dict[str, dict[str, float]] = {}
@@ -72,7 +73,7 @@ def evaluate(
             statistics["unknown recall"] = unknowns.recall()
             statistics["unknown precision"] = unknowns.precision
             statistics["unknown AP50"] = unknowns.ap50
-            statistics["unknowns given a known class"] = unknowns.given_known_class
+            statistics[MISTAKEN] = unknowns.given_known_class
 
     values = {label: statistic(once) for label, statistic in statistics.items()}
     metrics = {label: value for label, value in values.items() if not math.isnan(value)}
@@ -96,12 +97,18 @@ def _padded(mean: Statistic, share: float) -> Statistic:
     return lambda times: mean(times) * share
 
 
-def _classes_of(graphs: Iterable[SceneGraph]) -> set[str]:
-    nodes = [node for graph in graphs for node in graph.nodes if not node.unknown]
-    labels = {node.label for node in nodes if node.source == "model"} - {UNKNOWN}
+def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
+    """COCO's classes, or the graphs' own labels if they are not COCO's; and any taught ones."""
+    used = {
+        (node.source, snake_case(node.label))
+        for graph in graphs
+        for node in graph.nodes
+        if not node.unknown
+    }
+    labels = {label for source, label in used if source == "model"} - {UNKNOWN}
     coco = set(map(snake_case, COCO_CLASSES))
-    taught = {node.label for node in nodes if node.source == "taught"}
-    return (coco if set(map(snake_case, labels)) <= coco else labels) | taught
+    taught = {label for source, label in used if source == "taught"}
+    return (coco if labels <= coco else labels) | taught
 
 
 def _counts(pairing: Pairing, names: Names) -> dict[str, int]:

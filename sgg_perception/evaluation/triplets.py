@@ -61,7 +61,9 @@ def triplet_ranks(
 
     def joins(least: float, chosen: NDArray[np.intp]) -> NDArray[np.bool_]:
         same = overlap >= least
-        return same[:, true_subjects][subjects[chosen]] & same[:, true_objects][objects[chosen]]
+        return np.asarray(
+            same[subjects[chosen]][:, true_subjects] & same[objects[chosen]][:, true_objects]
+        )
 
     node_scores = np.array([node.score for node in nodes])
     tiers = [
@@ -76,7 +78,7 @@ def triplet_ranks(
 
     hits = joins(MATCH_IOU, order) & (predicates[order, None] == [codes[w] for w in true_words])
     ranks = np.where(hits, np.arange(len(order))[:, None], np.inf)
-    return np.min(ranks, axis=0, initial=np.inf)
+    return np.asarray(ranks.min(0, initial=np.inf))
 
 
 class Recalls:
@@ -113,9 +115,8 @@ class Recalls:
         """Pooled recall in the order of `support`; NaN for a predicate that `times` leaves out."""
         weights = times[self._images]
         totals = np.bincount(self._words, weights)
-        return np.bincount(self._words, weights * (self._ranks < k)) / np.where(
-            totals, totals, np.nan
-        )
+        hits = np.bincount(self._words, weights * (self._ranks < k))
+        return np.asarray(hits / np.where(totals, totals, np.nan))
 
     def mean(self, k: int) -> Statistic:
         """mR@K: the mean pooled recall of the predicates that the truth has."""

@@ -131,7 +131,8 @@ class RelationModel(nn.Module):
         """Probabilities (B, n, n, P) by subject, then object. What is left of 1 is "no relation".
 
         `boxes` (B, n, 4) are in the pixels of `image_size` (width, height). What `objectness`
-        (B, n) has beyond the sum of `class_probs` (B, n, C) is the weight of "unknown".
+        (B, n) has beyond the sum of `class_probs` (B, n, C) is the weight of "unknown". A pair's
+        own objectness is not multiplied in: the open-set inference and the ranking do that.
         """
         count = boxes.shape[1]
         unknown = (objectness[..., None] - class_probs.sum(-1, keepdim=True)).clamp(min=1e-6)
@@ -144,9 +145,9 @@ class RelationModel(nn.Module):
             size = image_size.reshape(-1, 2).to(boxes.dtype)
             logits = self.network(boxes, size, mixture @ self.names, probs, objectness)
             probs = logits.softmax(-1)
-        objectness = objectness.clamp(max=1)
-        both = objectness[:, :, None] * objectness[:, None, :]
-        return probs[..., :-1] * (both * (1 - torch.eye(count, device=boxes.device)))[..., None]
+        apart = 1 - torch.eye(count, device=boxes.device)
+        result: Tensor = probs[..., :-1] * apart[..., None]
+        return result
 
 
 def load_relation_model(path: str, classes: Sequence[str]) -> RelationModel:

@@ -52,6 +52,7 @@ class Recipe:
     unrelated_weight: float = 0.3
     rate: float = 4e-3
     decay: float = 0.1
+    hidden: tuple[float, ...] = (0, 0, 0.2, 0.7)
 
 
 def train_relations(
@@ -141,7 +142,9 @@ def _fit(
         own = count_pairs(fold, len(weights.names), len(weights.predicates))
         priors.append(replace(weights, counts=(weights.counts - own).clamp(min=0)).prior(rows))
 
-    augmentation = Augmentation(recipe.junk, recipe.unrelated_weight, _mirrored(weights.predicates))
+    augmentation = Augmentation(
+        recipe.junk, recipe.unrelated_weight, recipe.hidden, _mirrored(weights.predicates)
+    )
     updates = sum(-(-len(fold) // _BATCH) for fold in folds)
     epochs = max(recipe.epochs, -(-_LEAST_UPDATES // updates))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=recipe.decay, fused=True)

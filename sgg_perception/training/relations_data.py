@@ -113,6 +113,7 @@ class Augmentation:
     """The most junk regions added to a usual image. One batch in twelve gets four times as many."""
     unrelated_weight: float
     """Pairs without a label count for less, as people leave most true relations unlabelled."""
+    hidden: Sequence[float]
     mirrored: Sequence[int] | None
     """What each predicate, and "no relation", turns into in a mirror. None turns mirroring off."""
 
@@ -144,7 +145,7 @@ class Augmentation:
         boxes = _disturb(originals, np.where(real, 0.02, rng.uniform(0.3, 1.2, shape)), size, rng)
         lookalike = ~real & (iou(boxes, originals * real[..., None]).max(-1) > 0.5)
         objectness = np.where(real, rng.beta(4, 1, shape), rng.beta(1, 4, shape)) * ~lookalike
-        hidden = rng.random(shape) < rng.choice([0, 0, 0.2, 0.7], (shape[0], 1))
+        hidden = rng.random(shape) < rng.choice(self.hidden, (shape[0], 1))
         classes[hidden] = -1
 
         if self.mirrored is not None:

@@ -81,7 +81,7 @@ class _Thing:
 
     def gap(self, other: _Thing) -> NDArray[np.float64]:
         """Along x and y; negative where the footprints overlap."""
-        return (np.abs(self.foot - other.foot) - (self.size + other.size) / 2)[:2]
+        return np.asarray(np.abs(self.foot - other.foot) - (self.size + other.size) / 2)[:2]
 
 
 def simulate_room(rng: np.random.Generator) -> AnnotatedImage:

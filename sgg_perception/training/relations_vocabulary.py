@@ -54,7 +54,7 @@ _SEATS = _words("chair sofa couch bench seat")
 
 
 def robot_relations(subject: str, word: str, target: str) -> Iterator[tuple[str, bool]]:
-    """What a labelled triplet says in the robot's words: each predicate, and whether it is reversed.
+    """A labelled triplet in the robot's words: each predicate, and whether it is reversed.
 
     It yields nothing for words that the robot lacks, such as those that geometry supplies.
     """

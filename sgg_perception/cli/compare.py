@@ -1,0 +1,90 @@
+"""`sgg compare`: a regression gate on two runs."""
+
+from pathlib import Path
+
+import click
+
+from sgg_perception.cli.eval import (
+    FILE,
+    RECORDING,
+    aliases_option,
+    check_report,
+    force_option,
+    json_option,
+    write_report,
+)
+from sgg_perception.errors import InputError
+
+_SHARE = click.FloatRange(0, 1)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("a", type=RECORDING)
+@click.argument("b", type=RECORDING)
+@click.option(
+    "--tolerance",
+    default=0.02,
+    type=_SHARE,
+    help="The share of frames, of objects and of relations that may differ.",
+)
+@click.option(
+    "--max-shift",
+    default=0.05,
+    type=click.FloatRange(0),
+    help="Metres that an object's position may differ by.",
+)
+@click.option("--truth", type=FILE, help="Annotations, to compare the runs' metrics too.")
+@click.option(
+    "--metric-tolerance", default=0.01, type=_SHARE, help="How much worse any metric of B may be."
+)
+@click.option("--topic", default="", help="The graph topic of a bag that has several.")
+@aliases_option
+@json_option
+@force_option
+def command(
+    a: Path,
+    b: Path,
+    tolerance: float,
+    max_shift: float,
+    truth: Path | None,
+    metric_tolerance: float,
+    topic: str,
+    aliases: Path | None,
+    report: Path | None,
+    force: bool,
+) -> None:
+    """Say how run B differs from run A, and exit with 1 past a tolerance.
+
+    Each is JSON lines or a bag of graphs. Objects are matched by their boxes, not their ids.
+    """
+    from sgg_perception.evaluation.aliases import NO_ALIASES, read_aliases
+    from sgg_perception.evaluation.compare import compare, format_comparison, worse_metrics
+    from sgg_perception.evaluation.results import evaluate, format_results, known_classes
+    from sgg_perception.io.annotations import read_annotations
+    from sgg_perception.io.inputs import read_graphs
+
+    check_report(report, force, a, b, truth, aliases)
+    comparison = compare(read_graphs(a, topic), read_graphs(b, topic), max_shift)
+    if not comparison.frames.same:
+        raise InputError(f"{a} and {b} have no frame in common, by stamp and frame id or file name")
+    click.echo(format_comparison(comparison))
+    failures = [
+        f"{part.share:.1%} of {name.replace('_', ' ')} differ"
+        for name, part in comparison.parts.items()
+        if not part.share <= tolerance
+    ]
+    results = {}
+    if truth:
+        annotations = read_annotations(truth)
+        table = read_aliases(aliases) if aliases else NO_ALIASES
+        known = known_classes(graph for path in (a, b) for graph in read_graphs(path, topic))
+        for name, path in (("A", a), ("B", b)):
+            results[name] = evaluate(read_graphs(path, topic), annotations, known, aliases=table)
+        click.echo(f"\n{format_results(results)}")
+        failures += worse_metrics(
+            results["A"]["metrics"], results["B"]["metrics"], metric_tolerance
+        )
+    write_report(report, {**comparison.summary(), **results, "failures": failures})
+    click.echo(f"\nFAILED: {'; '.join(failures)}" if failures else "\nWithin tolerance.")
+    if failures:
+        raise SystemExit(1)

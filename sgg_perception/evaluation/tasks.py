@@ -1,0 +1,84 @@
+"""Runs the model as each task asks, and scores the result."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from tqdm import tqdm
+
+from sgg_perception.config import Config
+from sgg_perception.errors import ConfigError, InputError
+from sgg_perception.evaluation.aliases import Aliases
+from sgg_perception.evaluation.given_boxes import predcls_graphs, sgcls_graph
+from sgg_perception.evaluation.pairing import ImageIndex
+from sgg_perception.evaluation.results import Task, evaluate
+from sgg_perception.frame import Frame
+from sgg_perception.graph import SceneGraph
+from sgg_perception.io.annotations import Annotations
+from sgg_perception.models.relations import load_relation_model
+from sgg_perception.pipeline import Pipeline
+
+
+def evaluate_model(
+    annotations: Annotations,
+    frames: Iterable[Frame | InputError],
+    config: Config,
+    task: Task,
+    aliases: Aliases,
+) -> dict[str, dict[str, Any]]:
+    """The results of `evaluate` by name: `candidates` and `published`, or `given boxes`.
+
+    PredCls reads no frames. An unreadable frame is an error: a score without it would mislead.
+    """
+
+    def score(graphs: Iterable[SceneGraph], known: Iterable[str]) -> dict[str, Any]:
+        return evaluate(graphs, annotations, tuple(known), task=task, aliases=aliases)
+
+    if (
+        task in ("predcls", "sgcls")
+        and config.model != "detr"
+        and not config.model.startswith("hf:")
+    ):
+        raise ConfigError(
+            f"{task} gives true boxes to the package's own relation model, which {config.model} "
+            "does not use. Score that model's own output for the task with --predictions"
+        )
+    if task == "predcls":
+        relations = load_relation_model(config.relation_model, annotations.classes)
+        return {
+            "given boxes": score(
+                predcls_graphs(annotations, relations, config), annotations.classes
+            )
+        }
+
+    pipeline, index = Pipeline(config), ImageIndex(annotations.images)
+    classes = pipeline.model.classes
+    if task == "sgcls":
+        relations = load_relation_model(config.relation_model, classes)
+        graphs = [
+            sgcls_graph(
+                annotations.images[place], pipeline.model(frame), classes, relations, config
+            )
+            for frame in _readable(frames)
+            if (place := index.find(frame)) is not None
+        ]
+        return {"given boxes": score(graphs, classes)}
+
+    candidates, published = [], []
+    for frame in _readable(frames):
+        graph = pipeline(frame)  # Frames without annotations are run too: tracking needs them.
+        if index.find(frame) is None:
+            published.append(replace(graph, nodes=(), edges=(), events=()))
+            candidates.append(published[-1])
+        else:
+            published.append(graph)
+            candidates.append(pipeline.candidates(frame))
+    known = (*classes, *pipeline.scene.taught.labels())
+    return {"candidates": score(candidates, classes), "published": score(published, known)}
+
+
+def _readable(frames: Iterable[Frame | InputError]) -> Iterator[Frame]:
+    for frame in tqdm(frames, unit=" frames", disable=None, leave=False):
+        if isinstance(frame, InputError):
+            raise frame
+        yield frame
