@@ -33,6 +33,11 @@ def caption(node: Node, tracked: bool) -> str:
     return f"{node.label} #{node.id}" if tracked else node.label
 
 
+def is_statement(edge: Edge) -> bool:
+    """Whether an edge says more than where two boxes lie."""
+    return edge.source == "model" or edge.predicate in _CONTACT
+
+
 def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
     """The few relations that a person would mention, the most telling first.
 
@@ -45,13 +50,11 @@ def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
         measured = edge.basis == "metric" and edge.predicate in _CONTACT
         return edge.predicate in _CLOSENESS, not measured, edge.subject not in unknown, -edge.score
 
-    notable = (*_CONTACT, *_CLOSENESS)
+    notable = [e for e in graph.edges if is_statement(e) or e.predicate in _CLOSENESS]
     chosen: dict[frozenset[int], Edge] = {}
     spoken_of: Counter[int] = Counter()
     linked: set[int] = set()
-    for edge in sorted(
-        (e for e in graph.edges if e.source == "model" or e.predicate in notable), key=rank
-    ):
+    for edge in sorted(notable, key=rank):
         if len(chosen) == limit:
             break
         pair = frozenset((edge.subject, edge.object))

@@ -62,7 +62,8 @@ class Mcap:
 
     def read(self, file: Path, topics: Collection[str], start: int, stop: int) -> Iterator[Row]:
         with file.open("rb") as stream:
-            found = SeekingReader(stream, validate_crcs=True).iter_messages(topics, start, stop)
+            reader = SeekingReader(stream, validate_crcs=True)
+            found = reader.iter_messages(topics, starting_at=start, ending_before=stop)
             for schema, channel, message in found:
                 if schema:
                     yield channel.topic, schema.name, message.log_time, message.data

@@ -1,0 +1,57 @@
+"""`sgg bag`: between bags and annotation files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sgg_perception.cli.options import with_config
+from sgg_perception.cli.run import PATH, exit_by, with_selection
+
+if TYPE_CHECKING:
+    from sgg_perception.config import Config
+    from sgg_perception.io.selection import Selection
+
+_force = click.option("--force", is_flag=True, help="Replace outputs that exist.")
+
+
+@click.group()
+def command() -> None:
+    """Turn annotated images into a bag, or a bag into annotations to correct."""
+
+
+@command.command()
+@click.argument("annotations", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("bag", type=PATH)
+@_force
+@with_config
+def pack(annotations: Path, bag: Path, force: bool, config: Config) -> None:
+    """Write annotated images as BAG, and their annotations, keyed by stamp, as BAG.json."""
+    from sgg_perception.offline import convert
+    from sgg_perception.offline.summary import counted
+
+    summary, keyed = convert.pack(annotations, bag, config, force)
+    done = f"Wrote {counted(summary.frames, 'image')} to {bag}, and their annotations to {keyed}"
+    click.echo(done, err=True)
+    exit_by(summary)
+
+
+@command.command()
+@click.argument("bag", type=PATH)
+@click.argument("folder", type=PATH)
+@_force
+@with_selection
+@with_config
+def export(bag: Path, folder: Path, force: bool, selection: Selection, config: Config) -> None:
+    """Write BAG's frames into FOLDER, with the pipeline's graphs as annotations to correct."""
+    from sgg_perception.io.inputs import list_inputs
+    from sgg_perception.offline import convert
+    from sgg_perception.offline.job import Job, Outputs
+
+    job = Job(list_inputs(bag), Outputs(), config, selection)
+    summary, annotations = convert.export(job, folder, force)
+    if summary.frames:
+        click.echo(f"{summary}\nWrote {annotations} and its images", err=True)
+    exit_by(summary)

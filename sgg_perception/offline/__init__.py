@@ -1,0 +1,1 @@
+"""The pipeline run over files and bags, with its outputs."""

@@ -1,0 +1,98 @@
+"""Between bags and annotation files."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from sgg_perception.config import Config
+from sgg_perception.errors import InputError
+from sgg_perception.graph import SceneGraph
+from sgg_perception.io.annotations import AnnotatedImage, read_annotations, write_annotations
+from sgg_perception.io.bags import typestore
+from sgg_perception.io.inputs import Input, read_inputs
+from sgg_perception.io.messages import image_to_message
+from sgg_perception.io.selection import EVERYTHING
+from sgg_perception.io.style import is_statement
+from sgg_perception.offline.job import Job, check_bag, check_file, check_folder, refuse_to_replace
+from sgg_perception.offline.runner import watched
+from sgg_perception.offline.sinks import PictureNames, replace_bag
+from sgg_perception.offline.summary import Summary
+
+CAMERA_TOPIC = "/camera/image_raw"
+# Far enough apart that the tracker starts afresh on each of these unrelated photographs.
+_SPACING_NS = 1_000_000_000
+
+
+def pack(annotations: Path, bag: Path, config: Config, force: bool) -> tuple[Summary, Path]:
+    """Annotated images as a bag, and beside it the same annotations keyed by stamp."""
+    images = read_annotations(annotations).images
+    keyed = Path(f"{bag}.json")
+    read = [annotations, *(image.path for image in images)]
+    check_bag(bag, read, force)
+    check_file(keyed, read, force)
+    if missing := [image.path for image in images if not image.path.is_file()]:
+        raise InputError(f"{missing[0]} is missing, as are {len(missing)} of the images in all")
+    if not images:
+        raise InputError(f"{annotations}: it lists no images")
+
+    summary, packed = Summary(), []
+    frames = read_inputs([Input(image.path, "photo") for image in images], config, EVERYTHING)
+    try:
+        with replace_bag(bag) as writer:
+            for number, (image, frame) in enumerate(zip(images, frames, strict=True), 1):
+                if isinstance(frame, InputError):
+                    summary.complain(str(frame))
+                    continue
+                stamp_ns = number * _SPACING_NS
+                message = image_to_message(frame.rgb, stamp_ns, "camera", typestore().types)
+                writer.write(CAMERA_TOPIC, message, stamp_ns)
+                packed.append(replace(image, stamp_ns=stamp_ns))
+    finally:
+        write_annotations(keyed, packed)
+    summary.frames = len(packed)
+    return summary, keyed
+
+
+def export(job: Job, folder: Path, force: bool) -> tuple[Summary, Path]:
+    """A recording's frames as pictures, with the pipeline's graphs as annotations to correct."""
+    annotations, pictures = folder / "annotations.json", folder / "images"
+    check_file(annotations, [item.path for item in job.inputs], force)
+    check_folder(pictures)
+    if any(item.path.resolve().is_relative_to(pictures.resolve()) for item in job.inputs):
+        raise InputError(f"{pictures} holds an input, and is never written over")
+    if any(pictures.glob("*.jpg")):
+        refuse_to_replace(pictures, force)
+
+    summary, name, images = Summary(), PictureNames(), []
+    with watched(job, summary) as results:
+        for result in results:
+            pictures.mkdir(parents=True, exist_ok=True)
+            path = pictures / f"{name(result.frame)}.jpg"
+            Image.fromarray(result.frame.rgb).save(path, quality=95)
+            images.append(_as_annotation(result.graph, path, stamped=bool(result.frame.stream)))
+        if images:
+            write_annotations(annotations, images)
+    return summary, annotations
+
+
+def _as_annotation(graph: SceneGraph, path: Path, stamped: bool) -> AnnotatedImage:
+    """Without directions and distances, which follow from the boxes and need no correcting."""
+    nodes = [node for node in graph.nodes if node.visible]
+    index = {node.id: number for number, node in enumerate(nodes)}
+    relations = [
+        (index[edge.subject], edge.predicate, index[edge.object])
+        for edge in graph.edges
+        if is_statement(edge) and edge.subject in index and edge.object in index
+    ]
+    return AnnotatedImage(
+        path=path,
+        width=graph.width,
+        height=graph.height,
+        boxes=np.array([node.box for node in nodes], np.float32).reshape(-1, 4),
+        labels=[node.label for node in nodes],
+        crowd=np.zeros(len(nodes), bool),
+        relations=list(dict.fromkeys(relations)),
+        stamp_ns=graph.stamp_ns if stamped else None,
+    )

@@ -1,0 +1,100 @@
+"""Frames in, graphs out, while the next frames are being decoded."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, islice
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from sgg_perception.errors import InputError, SggError
+from sgg_perception.frame import Frame
+from sgg_perception.io.inputs import read_inputs
+from sgg_perception.io.prefetch import in_background
+from sgg_perception.io.selection import Expect
+from sgg_perception.offline.job import Job
+from sgg_perception.offline.sinks import Result
+
+if TYPE_CHECKING:
+    from sgg_perception.pipeline import Pipeline
+
+
+class Inference:
+    """A job's results. The model loads at the first good frame, so bad inputs fail at once.
+
+    A failing model or Ctrl-C ends the results early instead of raising, so that the caller still
+    writes out every frame that was done. Use it in a `with` block that spans the writing.
+    """
+
+    def __init__(self, job: Job, complain: Callable[[str], object], expect: Expect) -> None:
+        self.device = ""
+        self.interrupted = False
+        self.seconds = 0.0
+        """From when the model was ready."""
+        self._job, self._complain, self._expect = job, complain, expect
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Inference:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def __iter__(self) -> Iterator[Result]:
+        job, keep = self._job, self._cleanup.enter_context
+        items = keep(closing(read_inputs(job.inputs, job.config, job.selection, self._expect)))
+        first = next(self._good(items), None)
+        if first is None:
+            return
+        from sgg_perception.pipeline import Pipeline  # torch takes seconds to import
+
+        pipeline = Pipeline(job.config)
+        self.device = pipeline.device
+        ahead = keep(closing(in_background(items, pipeline.batch_size + 1)))
+        self._stop_gently()
+        yield from self._results(pipeline, chain([first], self._good(ahead)))
+
+    def _results(self, pipeline: Pipeline, frames: Iterator[Frame]) -> Iterator[Result]:
+        number, began, stream = 0, perf_counter(), None
+        while not self.interrupted and (batch := list(islice(frames, pipeline.batch_size))):
+            started = perf_counter()
+            try:
+                if self._job.candidates:
+                    graphs = [pipeline.candidates(frame) for frame in batch]
+                else:
+                    graphs = pipeline.batch(batch)
+            except SggError as error:
+                self._complain(f"{', '.join(dict.fromkeys(f.source for f in batch))}: {error}")
+                if isinstance(error, InputError):
+                    continue
+                return
+            latency_ms = (perf_counter() - started) * 1e3 / len(batch)
+            for frame, graph in zip(batch, graphs, strict=True):
+                if stream not in (None, frame.stream):  # Its tracks would only take up memory.
+                    pipeline.scene.reset(stream)
+                stream = frame.stream
+                yield Result(number, frame, graph, latency_ms)
+                number += 1
+            self.seconds = perf_counter() - began
+
+    def _good(self, items: Iterator[Frame | InputError]) -> Iterator[Frame]:
+        for item in items:
+            if isinstance(item, Frame):
+                yield item
+            else:
+                self._complain(str(item))
+
+    def _stop_gently(self) -> None:
+        """The first Ctrl-C or SIGTERM takes effect between frames, and a second one at once."""
+
+        def stop(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._cleanup.callback(signal.signal, number, signal.signal(number, stop))

@@ -1,0 +1,149 @@
+"""Where results go. The slow part of writing, `render`, runs on many frames at once."""
+
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from sgg_perception.frame import Frame
+from sgg_perception.graph import SceneGraph
+from sgg_perception.io.bags import BagWriter, typestore
+from sgg_perception.io.bags.camera import OVERLAY_TOPIC
+from sgg_perception.io.graph_json import graph_to_json
+from sgg_perception.io.inputs import PICTURE_SUFFIX
+from sgg_perception.io.markers import graph_to_markers
+from sgg_perception.io.messages import graph_to_message, image_to_message
+from sgg_perception.io.overlay import draw_graph
+from sgg_perception.offline.job import STANDARD_OUTPUT
+
+GRAPH_TOPIC = "/scene_graph"
+MARKERS_TOPIC = "/scene_graph/markers"
+_PAUSE_NS = 1_000_000_000
+
+
+@dataclass
+class Result:
+    number: int
+    frame: Frame
+    graph: SceneGraph
+    latency_ms: float
+    _overlay: Any = None
+
+    def overlay(self) -> Any:
+        """The annotated picture as a `CompressedImage`, drawn once however many sinks ask."""
+        if self._overlay is None:
+            graph, types = self.graph, typestore().types
+            picture = draw_graph(self.frame.rgb, graph)
+            self._overlay = image_to_message(
+                picture, graph.stamp_ns, graph.frame_id, types, jpeg=True
+            )
+        return self._overlay
+
+
+class Sink(Protocol):
+    def render(self, result: Result) -> Any:
+        """Called from any thread, in any order."""
+
+    def write(self, result: Result, rendered: Any) -> None:
+        """Called in the order of the frames, with what `render` returned."""
+
+    def close(self) -> None: ...
+
+
+class JsonLines:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._owned = path != STANDARD_OUTPUT
+        self._file = path.open("wb") if self._owned else sys.stdout.buffer
+
+    def render(self, result: Result) -> bytes:
+        return f"{graph_to_json(result.graph)}\n".encode()
+
+    def write(self, result: Result, rendered: bytes) -> None:
+        self._file.write(rendered)
+        self._file.flush()  # Even a killed run leaves whole lines.
+
+    def close(self) -> None:
+        if self._owned:
+            self._file.close()
+
+
+class PictureNames:
+    """A name for each frame, after its file, that no other frame has."""
+
+    def __init__(self) -> None:
+        self._frames: Counter[str] = Counter()
+        self._photos: set[str] = set()
+
+    def __call__(self, frame: Frame) -> str:
+        name = stem = Path(frame.source).stem
+        if frame.stream is not None:
+            self._frames[stem] += 1
+            return f"{stem}_{self._frames[stem] - 1:06}"
+        repeat = 1
+        while name.casefold() in self._photos:
+            repeat += 1
+            name = f"{stem}_{repeat}"
+        self._photos.add(name.casefold())
+        return name
+
+
+class Pictures:
+    def __init__(self, folder: Path, only_photos: bool) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._only_photos = folder, only_photos
+        self._name = PictureNames()
+
+    def render(self, result: Result) -> Any:
+        return None if self._only_photos and result.frame.stream else result.overlay()
+
+    def write(self, result: Result, rendered: Any) -> None:
+        if rendered is not None:
+            (self._folder / f"{self._name(result.frame)}{PICTURE_SUFFIX}").write_bytes(
+                rendered.data
+            )
+
+    def close(self) -> None:
+        """Each picture is complete already."""
+
+
+class GraphBag:
+    def __init__(self, folder: Path) -> None:
+        self._writer = replace_bag(folder)
+        self._last_ns, self._shift_ns = -1, 0
+
+    def render(self, result: Result) -> list[tuple[str, str, memoryview]]:
+        store = typestore()
+        messages = {
+            GRAPH_TOPIC: graph_to_message(result.graph, store.types),
+            OVERLAY_TOPIC: result.overlay(),
+            MARKERS_TOPIC: graph_to_markers(result.graph, store.types),
+        }
+        return [
+            (topic, message.__msgtype__, store.serialize_cdr(message, message.__msgtype__))
+            for topic, message in messages.items()
+        ]
+
+    def write(self, result: Result, rendered: list[tuple[str, str, memoryview]]) -> None:
+        # Messages are filed under their stamps, to line up with the source bag. Where stamps stand
+        # still or go back, as with photographs, filing goes on a second later to keep the order.
+        stamp_ns = result.graph.stamp_ns
+        if stamp_ns + self._shift_ns <= self._last_ns:
+            self._shift_ns = self._last_ns + _PAUSE_NS - stamp_ns
+        self._last_ns = stamp_ns + self._shift_ns
+        for topic, kind, data in rendered:
+            self._writer.write_serialized(topic, kind, data, self._last_ns)
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+def replace_bag(folder: Path) -> BagWriter:
+    """A new bag in a place that has passed `check_bag`."""
+    folder = folder.resolve()
+    if folder.exists():
+        for file in folder.iterdir():
+            file.unlink()
+        folder.rmdir()
+    return BagWriter(folder)

@@ -1,0 +1,54 @@
+"""What a run found, in a few lines."""
+
+import sys
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tqdm import tqdm
+
+from sgg_perception.graph import SceneGraph
+
+_MOST_LABELS = 8
+
+
+@dataclass
+class Summary:
+    frames: int = 0
+    labels: Counter[str] = field(default_factory=Counter)
+    """How often each label was seen, over all frames."""
+    problems: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    device: str = ""
+    interrupted: bool = False
+    quiet: bool = False
+    """Leaves it to another process to show the problems."""
+
+    def complain(self, problem: str) -> None:
+        """Note what went wrong, and say so at once."""
+        self.problems.append(problem)
+        if not self.quiet:
+            tqdm.write(problem, sys.stderr)
+
+    def add(self, graph: SceneGraph) -> None:
+        self.frames += 1
+        self.labels.update(node.label for node in graph.nodes if node.visible)
+
+    def __str__(self) -> str:
+        rate = self.frames / max(self.seconds, 1e-9)
+        most_seen = self.labels.most_common(_MOST_LABELS)
+        seen = [f"{round(times / self.frames, 2):g} {label}" for label, times in most_seen]
+        if len(self.labels) > _MOST_LABELS:
+            seen.append(f"and {counted(len(self.labels) - _MOST_LABELS, 'other label')}")
+        return (
+            f"{counted(self.frames, 'frame')} in {self.seconds:.1f} s on {self.device}"
+            + (
+                f", {rate:.1f} a second\nSeen in an average frame: "
+                if self.frames > 1
+                else "\nSeen: "
+            )
+            + (", ".join(seen) or "nothing")
+        )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
