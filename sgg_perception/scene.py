@@ -40,6 +40,7 @@ class SceneBuilder:
     def __init__(self, config: Config, first_epoch: int = 1) -> None:
         self.config = config
         self.taught = TaughtObjects(config.taught_file, config.model)
+        self.taught.refresh()  # A damaged file is reported at the start.
         self._epochs = count(first_epoch)
         self._streams: dict[str, _Stream] = {}
 

@@ -14,7 +14,7 @@ import numpy as np
 from sgg_perception.boxes import area
 from sgg_perception.geometry.camera import Array, DepthCamera, grid_spots, pixels_in, ring_spots
 
-_GRID, _SIDE, _PROBES = 12, 8, 12
+_GRID, _SIDE, _PROBES = 16, 8, 12
 SAMPLES = _GRID * _GRID
 
 SOLID = np.dtype(
@@ -96,7 +96,7 @@ def measure(camera: DepthCamera, boxes: Array, sure: Array) -> Measurement:
 
     focal = (camera.intrinsics.fx + camera.intrinsics.fy) / 2
     spans = np.maximum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]) / focal
-    step = (0.02 + 2 * spans[:, None] / _GRID).astype(np.float32)
+    step = (0.02 + 3 * spans[:, None] / _GRID).astype(np.float32)
     nearest, furthest = _depth_ranges(np.where(candidates, depth, np.inf), weights, spans, step)
     below = np.s_[:, SAMPLES : SAMPLES + _SIDE]
     in_front = candidates[below] & (depth[below] < nearest[:, None] * (1 - step))
@@ -130,7 +130,7 @@ def enclose(camera: DepthCamera, offsets: Array, depth: Array, kept: Array) -> A
     along_view = camera.forward.astype(np.float32) @ offsets.reshape(3, -1)
     axes = np.concatenate([offsets, along_view.reshape(1, *kept.shape)])
     ordered = np.sort(np.where(kept | (counts == 0)[:, None], axes, np.float32(np.inf)))
-    strays = np.minimum(counts // 40, 3)
+    strays = np.minimum(counts // 40, 1)
     low, high = ordered[:, each, strays].T, ordered[:, each, counts - 1 - strays].T
 
     solids = np.zeros(len(kept), SOLID)

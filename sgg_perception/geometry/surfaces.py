@@ -41,7 +41,7 @@ def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surf
     offsets = camera.offsets(columns, rows, depth)
     heights = np.where(depth > 0, offsets[2] + np.float32(camera.origin[2]), np.float32(np.nan))
     tolerance = 2 * noise(depth)
-    level = _looks_level(offsets, heights)
+    level = ~_rises(offsets, heights, tolerance / 4)
 
     surfaces = []
     for standing in levels:
@@ -63,14 +63,17 @@ def _levels(ground: Array) -> list[Array]:
     return np.split(order, breaks) if len(order) else []
 
 
-def _looks_level(offsets: Array, heights: Array) -> Array:
-    """Cells that run level to the one above or below. A wall crosses each height, but steeply."""
-    run = np.abs(offsets[:2, 1:] - offsets[:2, :-1]).sum(0)
-    gentle = np.abs(heights[1:] - heights[:-1]) < 0.5 * run
-    level = np.zeros(heights.shape, bool)
-    level[1:] = gentle
-    level[:-1] |= gentle
-    return level
+def _rises(offsets: Array, heights: Array, least: Array) -> Array:
+    """Cells with a steep rise beside them. A wall crosses every height, but is not level."""
+    rises = np.zeros(heights.shape, bool)
+    for first, second in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
+        run = abs(offsets[0][first] - offsets[0][second]) + abs(
+            offsets[1][first] - offsets[1][second]
+        )
+        climb, steep = heights[second] - heights[first], 0.7 * run + least[first]
+        rises[first] |= climb > steep
+        rises[second] |= climb < -steep
+    return rises
 
 
 def _patches(on_level: Array, boxes: Array) -> Iterator[tuple[Array, Array]]:

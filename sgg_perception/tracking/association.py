@@ -58,7 +58,8 @@ class Matcher:
             gap = gaps(old, new)
             touching = gap < old["slack"][:, None] + new["slack"]
             # In the image a far object lines up with a near one; only fast motion explains that.
-            fit = overlap * np.where(touching | ~placed, 1, 0.6 * is_fresh[:, None])
+            level = abs(old["depth"][:, None] - new["depth"]) < 0.15 * new["depth"]
+            fit = overlap * np.where(touching | ~placed, 1, is_fresh[:, None] * (0.6 + 0.4 * level))
             fit = np.maximum(fit, _closeness(self._old, self._new) * placed)
             same_deck = placed & touching & (abs(old["deck"][:, None] - new["deck"]) < _SAME_DECK)
             fit = np.where(same_deck, 0.5 + fit / 2, fit * ~(self._is_surface & (overlap < 0.5)))

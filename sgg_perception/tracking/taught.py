@@ -42,7 +42,6 @@ class TaughtObjects:
         self._model = model
         self._revision: tuple[int, ...] | None = None
         self._by_length: dict[int, tuple[list[str], Array]] = {}
-        self.refresh()
 
     def labels(self) -> dict[str, int]:
         """Each taught label, with its number of examples."""

@@ -13,7 +13,7 @@ from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.placement import Sightings
 from sgg_perception.graph import EventKind
 from sgg_perception.tracking.association import Matcher, Side
-from sgg_perception.tracking.clock import Tick
+from sgg_perception.tracking.clock import DEADLINE, Tick
 from sgg_perception.tracking.motion import Motion, MotionEstimator
 from sgg_perception.tracking.presence import Presence, look_for
 from sgg_perception.tracking.state import STATE, clipped, describe, projected_boxes
@@ -64,7 +64,7 @@ class Tracker:
         tick, motion = self._advance(frame, camera, config)
         new = describe(seen, frame.rgb, camera, tick.now)
         is_fresh = tick.now - tick.step - self._state["seen_at"] <= config.image_memory
-        expected = self._predict(motion, tick, camera)
+        expected = self._predict(motion, tick, camera, is_fresh)
 
         owners = np.full(len(new), -1)
         matcher = None
@@ -137,22 +137,28 @@ class Tracker:
         if not self._is_anchored:
             self._state["solid"]["valid"] = False
 
-    def _predict(self, motion: Motion, tick: Tick, camera: DepthCamera | None) -> list[Array]:
-        """Carry each box into this frame. Returns that guess, and that from the pose."""
+    def _predict(
+        self, motion: Motion, tick: Tick, camera: DepthCamera | None, is_fresh: Array
+    ) -> list[Array]:
+        """Carry each box into this frame. Returns that guess, and one for an object at rest."""
         state = self._state
-        unseen_for = tick.now - state["seen_at"]
-        state["velocity"][unseen_for > 1.0] = 0
+        unseen_for = tick.now - tick.step - state["seen_at"]
+        was_missed = unseen_for > 1e-6
+        sides = (state["box"][:, 2:] - state["box"][:, :2]).min(1)
+        is_moving = is_fresh & (np.hypot(*state["velocity"].T) > sides / 2)
+        state["velocity"][was_missed & ~is_moving] = 0
         drift = state["velocity"] * min(tick.step, _VELOCITY_SECONDS)
-        carried = motion.apply(state["box"])
-        state["box"] = carried + np.hstack([drift, drift])
-        if camera is None:
-            return [state["box"], carried]
-        placed = state["solid"]["valid"]
-        from_pose = np.where(placed[:, None], projected_boxes(state, camera), carried)
-        # The picture's motion adds up errors, so the pose takes over from it.
-        stale = placed & ((unseen_for > 1.0) | (motion.kind == "cut"))
-        state["box"][stale] = from_pose[stale]
-        return [state["box"], from_pose]
+        # It went out of sight front first, so the front is further on than its last box says.
+        lead = drift * was_missed[:, None] / 2
+        at_rest = motion.apply(state["box"])
+        state["box"] = at_rest + np.hstack([drift + lead.clip(max=0), drift + lead.clip(min=0)])
+        if camera is not None:
+            placed = state["solid"]["valid"]
+            at_rest[placed] = projected_boxes(state, camera)[placed]
+            # The picture's motion adds up errors, so the pose takes over from it.
+            stale = placed & (((unseen_for > DEADLINE) & ~is_moving) | (motion.kind == "cut"))
+            state["box"][stale] = at_rest[stale]
+        return [state["box"], at_rest]
 
     def _look_for(
         self, missed: Array, frame: Frame, camera: DepthCamera | None, is_fresh: Array
