@@ -8,7 +8,7 @@ in a field of an rclpy message aborts the process.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -37,26 +37,30 @@ def make_header(stamp_ns: int, frame_id: str, types: Types) -> Any:
 
 
 def graph_to_message(graph: SceneGraph, types: Types) -> Any:
-    edge_type = types["sgg_perception/msg/SceneEdge"]
     return types["sgg_perception/msg/SceneGraph"](
         header=make_header(graph.stamp_ns, graph.frame_id, types),
         width=int(graph.width),
         height=int(graph.height),
         epoch=int(graph.epoch),
         nodes=[_node_to_message(node, types) for node in graph.nodes],
-        edges=[
-            edge_type(
-                subject_id=int(subject),
-                object_id=int(object_),
-                predicate=predicate,
-                score=float(score),
-                source=source,
-                basis=basis,
-            )
-            for subject, predicate, object_, score, source, basis in graph.edges
-        ],
+        edges=edges_to_messages(graph.edges, types),
         events=[event_to_message(event, graph, types) for event in graph.events],
     )
+
+
+def edges_to_messages(edges: Iterable[Edge], types: Types) -> list[Any]:
+    edge_type = types["sgg_perception/msg/SceneEdge"]
+    return [
+        edge_type(
+            subject_id=int(subject),
+            object_id=int(object_),
+            predicate=predicate,
+            score=float(score),
+            source=source,
+            basis=basis,
+        )
+        for subject, predicate, object_, score, source, basis in edges
+    ]
 
 
 def event_to_message(event: Event, graph: SceneGraph, types: Types) -> Any:
@@ -78,14 +82,17 @@ def graph_from_message(message: Any) -> SceneGraph:
         width=message.width,
         height=message.height,
         nodes=tuple(map(_node_from_message, message.nodes)),
-        edges=tuple(
-            Edge(e.subject_id, e.predicate, e.object_id, e.score, e.source, e.basis)
-            for e in message.edges
-        ),
+        edges=edges_from_messages(message.edges),
         events=tuple(map(event_from_message, message.events)),
         stamp_ns=stamp_to_ns(message.header.stamp),
         frame_id=message.header.frame_id,
         epoch=message.epoch,
+    )
+
+
+def edges_from_messages(messages: Iterable[Any]) -> tuple[Edge, ...]:
+    return tuple(
+        Edge(m.subject_id, m.predicate, m.object_id, m.score, m.source, m.basis) for m in messages
     )
 
 

@@ -1,0 +1,132 @@
+"""`sgg replay`: a bag, played into a live node over DDS."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sgg_perception.cli.options import with_config
+from sgg_perception.cli.run import PATH, exit_by, with_selection
+from sgg_perception.errors import InputError, SggError
+
+if TYPE_CHECKING:
+    from sgg_perception.config import Config
+    from sgg_perception.io.selection import Selection
+    from sgg_perception.ros.harness import Harness
+
+
+@click.command()
+@click.argument("bag", type=PATH)
+@click.option("--jsonl", type=PATH, metavar="FILE", help="One graph a line; `-` prints them.")
+@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@click.option("--realtime", is_flag=True, help="Keep the bag's pace, and let the node skip frames.")
+@click.option(
+    "--attach",
+    metavar="NAMESPACE",
+    help="Play into the node that runs in this namespace, such as /, and reset its tracks.",
+)
+@click.option(
+    "--timeout",
+    default=60.0,
+    type=click.FloatRange(0, min_open=True),
+    show_default=True,
+    help="The most seconds to wait for the node, and for each graph.",
+)
+@with_selection
+@with_config
+def command(
+    bag: Path,
+    jsonl: Path | None,
+    force: bool,
+    realtime: bool,
+    attach: str | None,
+    timeout: float,
+    selection: Selection,
+    config: Config,
+) -> None:
+    """Play a bag into a live node, and collect its graphs.
+
+    It starts a private node with the given settings, unless you --attach to yours. By default each
+    image waits for the graph of the one before, so that none is lost and a run repeats exactly.
+    """
+    from tqdm import tqdm
+
+    from sgg_perception.io.graph_json import graph_to_json
+    from sgg_perception.offline.job import STANDARD_OUTPUT, check_file
+    from sgg_perception.offline.summary import Summary
+
+    if attach is not None and config.model_fields_set - {"sync_wait"}:
+        raise click.UsageError("a running node keeps its own settings: use `ros2 param set`")
+    if not bag.exists():
+        raise InputError(f"{bag}: no such file or folder")
+    if jsonl and jsonl != STANDARD_OUTPUT:
+        check_file(jsonl, filter(None, [bag, click.get_current_context().params["params"]]), force)
+        jsonl.parent.mkdir(parents=True, exist_ok=True)
+
+    summary, latencies = Summary(), []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the node is stopped too
+    try:
+        with (
+            _connected(attach, config, timeout) as harness,
+            click.open_file(str(jsonl or os.devnull), "w", encoding="utf-8", lazy=True) as lines,
+            tqdm(unit=" frames", leave=False, disable=None) as bar,
+        ):
+            from sgg_perception.ros.replay import replay
+
+            for reply in replay(
+                harness, bag, config, selection, realtime=realtime, expect=bar.reset
+            ):
+                if isinstance(reply, InputError):
+                    summary.problems.append(str(reply))
+                    bar.write(str(reply), click.get_text_stream("stderr"))
+                    continue
+                bar.update()
+                latencies.append(reply.graph and reply.latency)
+                if reply.graph:
+                    click.echo(graph_to_json(reply.graph), lines)
+            for status in harness.statuses.values():
+                if status.message.startswith("no positions"):
+                    click.echo(f"The node reports {status.message}", err=True)
+    except KeyboardInterrupt:
+        summary.interrupted = True
+    click.echo(_describe(latencies), err=True)
+    exit_by(summary)
+
+
+@contextmanager
+def _connected(namespace: str | None, config: Config, timeout: float) -> Iterator[Harness]:
+    try:
+        from sgg_perception.ros.harness import Harness
+        from sgg_perception.ros.process import NodeProcess, stay_on_this_machine
+    except ImportError as error:
+        raise SggError(
+            f"replay needs a sourced ROS 2 workspace with this package built in it ({error}). "
+            "`sgg run` reads bags without one"
+        ) from error
+
+    if namespace is not None:
+        with Harness(namespace, timeout) as harness:
+            yield harness
+        return
+    stay_on_this_machine()
+    settings = config.model_dump(exclude_unset=True, exclude={"cameras", "autostart"})
+    with NodeProcess(settings) as process, Harness(process, timeout) as harness:
+        yield harness
+
+
+def _describe(latencies: list[float | None]) -> str:
+    """`latencies` has None for each image that got no graph."""
+    import numpy as np
+
+    known = [1e3 * latency for latency in latencies if latency is not None]
+    counts = f"{len(latencies)} frames: {len(known)} graphs, {len(latencies) - len(known)} skipped"
+    if not known:
+        return counts
+    median, p99 = np.percentile(known, (50, 99))
+    return f"{counts}\nImage to graph: median {median:.1f} ms, p99 {p99:.1f} ms"

@@ -1,0 +1,71 @@
+"""The launch files under the real `ros2 launch`, wherever that is installed."""
+
+import os
+import signal
+import subprocess
+from contextlib import contextmanager
+from uuid import uuid4
+
+import pytest
+
+from sgg_perception.ros.harness import Harness
+from tests.ros.bags import tenths, write_bag
+from tests.ros.support import EVERYTHING, IMAGE, PATCHES, SECOND, image, labels, listen
+
+pytest.importorskip("launch_ros", reason="the ROS wheels have no launch_ros")
+LAUNCH = ["ros2", "launch", "sgg_perception"]
+
+
+@contextmanager
+def launched(file, *arguments):
+    namespace = f"/launch_{uuid4().hex[:8]}"
+    command = [*LAUNCH, file, f"namespace:={namespace}", f"model:={PATCHES}", *arguments]
+    with subprocess.Popen(command, start_new_session=True) as process, Harness(namespace) as live:
+        try:
+            live.wait_until_active()
+            yield live
+        finally:
+            os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C does
+    assert process.returncode == 0
+
+
+def test_arguments_win_over_the_file_and_the_file_over_the_defaults(tmp_path):
+    params = tmp_path / "params.yaml"
+    params.write_text(
+        "/**:\n  ros__parameters:\n    ignore_classes: [cup]\n    unknown_threshold: 0.1\n"
+    )
+    arguments = ["image_topic:=eye/image_raw", f"params_file:={params}", "unknown_threshold:=1"]
+    with launched("bringup.launch.py", *arguments) as live:
+        assert labels(live.exchange("eye/image_raw", IMAGE, image(1), SECOND)) == {"dining table"}
+
+
+def test_each_camera_gets_its_topic():
+    with launched("bringup.launch.py", "cameras:=front,rear", "image_topic:=one,two") as live:
+        heard = listen(live, "rear/scene_graph", "sgg_perception/msg/SceneGraph")
+        live.send("two", IMAGE, image(2))
+        live.wait_until(lambda: heard)
+        assert {node.label for node in heard[0].nodes} == EVERYTHING
+
+
+def test_a_bag_is_played_on_simulated_time(tmp_path):
+    bag = write_bag(tmp_path / "bag", tenths(5))
+    with launched("bringup.launch.py", f"bag:={bag}") as live:
+        live.wait_until(lambda: live.graphs and live.graphs[-1].stamp_ns == 10_400_000_000)
+        answer = live.client.query("cup", "on", "dining table")
+        assert len(answer.matches) == 1 and abs(answer.age) < 60
+
+
+def test_the_realsense_preset_reads_the_drivers_topics():
+    with launched("realsense.launch.py") as live:
+        heard = live.node.get_subscriber_names_and_types_by_node("sgg_node", live.namespace)
+        assert {name.removeprefix("/camera/camera/") for name, _ in heard} == {
+            "color/image_raw",
+            "color/camera_info",
+            "aligned_depth_to_color/image_raw",
+        }
+
+
+def test_a_missing_parameter_file_is_an_error():
+    command = [*LAUNCH, "bringup.launch.py", "params_file:=/no/such.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode != 0 and "there is no /no/such.yaml" in done.stdout + done.stderr
