@@ -172,7 +172,7 @@ def _arrow_ends(subject: Point, target: Point, shortest: float) -> tuple[Point, 
     heading = centre - start
     distance = float(np.hypot(*heading))
     if distance < shortest / 2:  # One is centred on the other: aim below it.
-        heading, distance = np.array((0.0, 1.0)), np.inf
+        heading, distance = np.array((0.0, 1.0)), float(target[3] - start[1])
     else:
         heading /= distance
     with np.errstate(divide="ignore", invalid="ignore"):

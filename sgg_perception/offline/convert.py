@@ -11,6 +11,7 @@ from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations, write_annotations
 from sgg_perception.io.bags import typestore
+from sgg_perception.io.bags.frames import PHOTOGRAPH
 from sgg_perception.io.inputs import Input, read_inputs
 from sgg_perception.io.messages import image_to_message
 from sgg_perception.io.selection import EVERYTHING
@@ -21,7 +22,6 @@ from sgg_perception.offline.sinks import PictureNames, replace_bag
 from sgg_perception.offline.summary import Summary
 
 CAMERA_TOPIC = "/camera/image_raw"
-# Far enough apart that the tracker starts afresh on each of these unrelated photographs.
 _SPACING_NS = 1_000_000_000
 
 
@@ -46,7 +46,7 @@ def pack(annotations: Path, bag: Path, config: Config, force: bool) -> tuple[Sum
                     summary.complain(str(frame))
                     continue
                 stamp_ns = number * _SPACING_NS
-                message = image_to_message(frame.rgb, stamp_ns, "camera", typestore().types)
+                message = image_to_message(frame.rgb, stamp_ns, PHOTOGRAPH, typestore().types)
                 writer.write(CAMERA_TOPIC, message, stamp_ns)
                 packed.append(replace(image, stamp_ns=stamp_ns))
     finally:
@@ -66,12 +66,13 @@ def export(job: Job, folder: Path, force: bool) -> tuple[Summary, Path]:
         refuse_to_replace(pictures, force)
 
     summary, name, images = Summary(), PictureNames(), []
+    stamped = all(item.kind != "photo" for item in job.inputs)
     with watched(job, summary) as results:
         for result in results:
             pictures.mkdir(parents=True, exist_ok=True)
             path = pictures / f"{name(result.frame)}.jpg"
             Image.fromarray(result.frame.rgb).save(path, quality=95)
-            images.append(_as_annotation(result.graph, path, stamped=bool(result.frame.stream)))
+            images.append(_as_annotation(result.graph, path, stamped))
         if images:
             write_annotations(annotations, images)
     return summary, annotations

@@ -48,6 +48,7 @@ def test_packed_images_keep_their_pixels_and_annotations_and_stay_unrelated(tmp_
         for name in ("bag.jsonl", "photos.jsonl")
     ]
     assert seen[0] == seen[1]
+    assert [graph["epoch"] for graph in lines("bag.jsonl")] == [0, 0]
 
     before = snapshot(tmp_path)
     assert "--force" in sgg("bag", "pack", "set.json", "packed").output

@@ -18,7 +18,8 @@ CHROMIUM = next(
 )
 PROBE = """<script>
 const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
-const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+const press = (key) =>
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 window.onload = () => { document.body.textContent = JSON.stringify((() => { %s })()); };
 </script></body>"""
 
@@ -56,8 +57,9 @@ def test_a_long_bag_is_sampled_and_can_be_stepped_through():
         for (let i = 0; i < 9; i++) document.querySelector("#next").click();
         places.push(...texts("#place"));
         const cards = [...document.querySelectorAll("#diagram .node")];
-        return {width, places, note: texts("#sampling")[0], relations: texts("#relations td:first-child"),
-          nodes: cards.length, unknown: texts("#diagram .is-unknown"), gallery: texts("#gallery button"),
+        return {width, places, note: texts("#sampling")[0], nodes: cards.length,
+          relations: texts("#relations td:first-child"),
+          unknown: texts("#diagram .is-unknown"), gallery: texts("#gallery button"),
           curves: document.querySelectorAll("#timelines .curve").length};""",
     )
     assert seen["width"] == 800
@@ -77,7 +79,8 @@ def test_labels_and_names_stay_text():
 
     seen = in_browser(
         "r.html",
-        """return {title: document.title, objects: texts("#objects span"), problems: texts("#problems li"),
+        """return {title: document.title, objects: texts("#objects span"),
+          problems: texts("#problems li"),
           injected: document.querySelectorAll("img[src=x], td b").length};""",
     )
     assert seen["title"] == f"{name}.png, two.mcap"

@@ -176,9 +176,8 @@ def test_a_model_that_fails_leaves_the_frames_before():
 def test_the_written_bag_decodes_with_rclpy_and_from_its_own_definitions():
     serialization = pytest.importorskip("rclpy.serialization")
     from sensor_msgs.msg import CompressedImage
-    from visualization_msgs.msg import MarkerArray
-
     from sgg_perception.msg import SceneGraph
+    from visualization_msgs.msg import MarkerArray
 
     write_mcap(Path("rgbd.mcap"), moving_rgbd(1))
     assert sgg("run", "rgbd.mcap", "--bag", "out", "--set", "target_frame=map").exit_code == 0

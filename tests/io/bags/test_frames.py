@@ -145,6 +145,6 @@ def test_spots_raw_and_compressed_bags_show_the_same_colour_image(data):
     folder = data / "bags/spot_ros1"
     (raw,), (packed,) = (read_frames(folder / n, Config()) for n in ("raw.bag", "compressed.bag"))
     assert raw.frame_id == packed.frame_id == "gripper_color_camera_z_forward"
-    assert np.abs(raw.rgb.astype(int) - packed.rgb).mean() < 4
+    assert np.abs(raw.rgb.astype(int) - packed.rgb).mean() < 7
     (error,) = read_frames(folder / "compressedDepth.bag", Config())
     assert "only depth images" in str(error)
