@@ -14,6 +14,7 @@ from sgg_perception.graph import Edge, Node
 
 PREDICATES = ("left_of", "right_of", "above", "below", "near", "far")
 _LEFT, _ABOVE, _NEAR = 0, 2, 4  # Each is followed by its opposite.
+_OPPOSITES = {name: PREDICATES[code ^ 1] for code, name in enumerate(PREDICATES)}
 _NAMES = np.array(PREDICATES, object)
 
 
@@ -23,7 +24,11 @@ def image_edges(
     """The edges to publish: the model's that can be true, then directions and near or far."""
     stated = consistent(_between(nodes, model_edges, settings))
     drawn = _geometric_edges(nodes, settings.near_rule, settings.max_geometric_edges)
-    if repeats := {edge[:3] for edge in stated if edge.predicate in PREDICATES}:
+    if any(edge.predicate in PREDICATES for edge in stated):  # The shipped model has none.
+        if settings.refine_relations:
+            denied = {(edge.subject, _OPPOSITES[edge.predicate], edge.object) for edge in drawn}
+            stated = [edge for edge in stated if edge[:3] not in denied]
+        repeats = {edge[:3] for edge in stated}
         drawn = [edge for edge in drawn if edge[:3] not in repeats]
     return (*stated, *drawn)
 

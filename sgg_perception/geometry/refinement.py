@@ -40,23 +40,15 @@ def _near(a: Box, b: Box) -> bool:
     return twice_the_distance < _diagonal(a) + _diagonal(b)
 
 
-def _higher(a: Box, b: Box) -> bool:
-    return a[1] + a[3] < b[1] + b[3]
-
-
-def _further_left(a: Box, b: Box) -> bool:
-    return a[0] + a[2] < b[0] + b[2]
-
-
 RULES: Mapping[str, Callable[[Box, Box], bool]] = {
     **dict.fromkeys(_CARRIED, _rests_on),
     **dict.fromkeys((*_CARRYING, "attached_to"), _touch),
-    "under": lambda a, b: a[3] > b[1],
-    "above": _higher,
-    "below": lambda a, b: _higher(b, a),
-    "left_of": _further_left,
-    "right_of": lambda a, b: _further_left(b, a),
-    "near": _near,
+    # A direction is ruled out only where the subject lies wholly on the other side.
+    "above": lambda a, b: a[1] < b[3],
+    **dict.fromkeys(("below", "under"), lambda a, b: a[3] > b[1]),
+    "left_of": lambda a, b: a[0] < b[2],
+    "right_of": lambda a, b: a[2] > b[0],
+    **dict.fromkeys(("near", "next_to"), _near),
     "far": lambda a, b: not _near(a, b),
 }
 """What the subject's and the object's boxes must satisfy for a predicate to be possible."""

@@ -9,17 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
 from sgg_perception.errors import ModelError
 from sgg_perception.io.names import snake_case
 from sgg_perception.models.relations_network import RelationNetwork
+from sgg_perception.models.weights import SHIPPED, load_trained, save_trained
 
-FORMAT = "sgg_relations"
-FORMAT_VERSION = 1
-SHIPPED = Path(__file__).parents[1] / "weights" / "relations.safetensors"
+SHIPPED_RELATIONS = SHIPPED / "relations.safetensors"
 
 _LIKENESS_SCALE = 0.12
 """A class lends 1/e of its counts to one whose name's cosine is this far below 1."""
@@ -72,24 +69,16 @@ class RelationWeights:
         if self.network is not None:
             tensors |= {f"network.{k}": v for k, v in self.network.state_dict().items()}
             about |= {"width": self.network.width, "steps": self.network.steps}
-        metadata = {"format": FORMAT, "version": str(FORMAT_VERSION), "about": json.dumps(about)}
-        path.write_bytes(save({k: v.contiguous() for k, v in tensors.items()}, metadata))
+        tensors["about"] = torch.tensor(list(json.dumps(about).encode()), dtype=torch.uint8)
+        save_trained(path, "relations", tensors)
 
     @classmethod
     def load(cls, path: Path) -> RelationWeights:
+        tensors = load_trained(path, "relations")
         try:
-            with safe_open(path, "pt") as file:
-                metadata = file.metadata() or {}
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            if metadata.get("format") != FORMAT:
-                raise ValueError("it was not written by `sgg train relations`")
-            if int(metadata["version"]) > FORMAT_VERSION:
-                raise ValueError(
-                    f"its format is version {metadata['version']}; this one reads {FORMAT_VERSION}"
-                )
-            about = json.loads(metadata["about"])
+            about = json.loads(tensors.pop("about").byte().numpy().tobytes())
             names, predicates = tuple(about["names"]), tuple(about["predicates"])
-            embeddings = tensors.pop("embeddings").float()
+            embeddings = tensors.pop("embeddings")
             counts = torch.zeros(len(names), len(names), len(predicates) + 1)
             counts[tuple(tensors.pop("triplets").long())] = tensors.pop("counts")
             network = None
@@ -97,8 +86,8 @@ class RelationWeights:
                 shape = embeddings.shape[1] + 1, len(predicates), about["width"], about["steps"]
                 network = RelationNetwork(*shape)
                 network.load_state_dict({k.removeprefix("network."): v for k, v in tensors.items()})
-        except (OSError, SafetensorError, ValueError, LookupError, RuntimeError) as error:
-            raise ModelError(f"cannot load the relation model {path}: {error}") from error
+        except (ValueError, LookupError, RuntimeError) as error:
+            raise ModelError(f"the relation model {path} is damaged: {error}") from error
         return cls(names, predicates, embeddings, counts, network)
 
 
@@ -153,7 +142,7 @@ class RelationModel(nn.Module):
 
 def load_relation_model(path: str, classes: Sequence[str]) -> RelationModel:
     """The model in `path`, or the shipped one if that is empty, for a detector of `classes`."""
-    weights = RelationWeights.load(Path(path).expanduser() if path else SHIPPED)
+    weights = RelationWeights.load(Path(path).expanduser() if path else SHIPPED_RELATIONS)
     return RelationModel(weights, classes)
 
 

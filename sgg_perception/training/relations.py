@@ -14,7 +14,7 @@ from sgg_perception.errors import InputError, ModelError
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.names import snake_case
-from sgg_perception.models.relations import SHIPPED, RelationWeights
+from sgg_perception.models.relations import SHIPPED_RELATIONS, RelationWeights
 from sgg_perception.models.relations_network import RelationNetwork
 from sgg_perception.training import relations_rooms, relations_vocabulary
 from sgg_perception.training.relations_data import (
@@ -52,7 +52,6 @@ class Recipe:
     unrelated_weight: float = 0.3
     rate: float = 4e-3
     decay: float = 0.1
-    hidden: tuple[float, ...] = (0, 0, 0.2, 0.7)
 
 
 def train_relations(
@@ -142,9 +141,7 @@ def _fit(
         own = count_pairs(fold, len(weights.names), len(weights.predicates))
         priors.append(replace(weights, counts=(weights.counts - own).clamp(min=0)).prior(rows))
 
-    augmentation = Augmentation(
-        recipe.junk, recipe.unrelated_weight, recipe.hidden, _mirrored(weights.predicates)
-    )
+    augmentation = Augmentation(recipe.junk, recipe.unrelated_weight, _mirrored(weights.predicates))
     updates = sum(-(-len(fold) // _BATCH) for fold in folds)
     epochs = max(recipe.epochs, -(-_LEAST_UPDATES // updates))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=recipe.decay, fused=True)
@@ -179,8 +176,8 @@ def _mirrored(predicates: Sequence[str]) -> list[int] | None:
 def _embed(wanted: set[str]) -> tuple[tuple[str, ...], Tensor]:
     """The shipped model's names and the `wanted` ones. Only new names need the text encoder."""
     known: dict[str, Tensor] = {}
-    if SHIPPED.exists():
-        shipped = RelationWeights.load(SHIPPED)
+    if SHIPPED_RELATIONS.exists():
+        shipped = RelationWeights.load(SHIPPED_RELATIONS)
         known = dict(zip(shipped.names, shipped.embeddings, strict=True))
     if new := sorted(wanted - set(known)):
         known |= zip(new, _encode(new), strict=True)

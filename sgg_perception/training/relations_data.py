@@ -24,6 +24,8 @@ Translate = Callable[[str, str, str], Iterable[tuple[str, bool]]]
 
 MAX_BOXES = 64
 """Training keeps this many boxes of a larger image, those with relations first."""
+_HIDDEN_SHARES = (0, 0, 0.2, 0.7)
+"""Each image has one of these shares of its classes replaced by "unknown"."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -113,7 +115,6 @@ class Augmentation:
     """The most junk regions added to a usual image. One batch in twelve gets four times as many."""
     unrelated_weight: float
     """Pairs without a label count for less, as people leave most true relations unlabelled."""
-    hidden: Sequence[float]
     mirrored: Sequence[int] | None
     """What each predicate, and "no relation", turns into in a mirror. None turns mirroring off."""
 
@@ -145,7 +146,7 @@ class Augmentation:
         boxes = _disturb(originals, np.where(real, 0.02, rng.uniform(0.3, 1.2, shape)), size, rng)
         lookalike = ~real & (iou(boxes, originals * real[..., None]).max(-1) > 0.5)
         objectness = np.where(real, rng.beta(4, 1, shape), rng.beta(1, 4, shape)) * ~lookalike
-        hidden = rng.random(shape) < rng.choice(self.hidden, (shape[0], 1))
+        hidden = rng.random(shape) < rng.choice(_HIDDEN_SHARES, (shape[0], 1))
         classes[hidden] = -1
 
         if self.mirrored is not None:

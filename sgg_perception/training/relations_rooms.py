@@ -25,7 +25,7 @@ _SMALL = {
     "cup": (0.09, 0.08, 0.10),
     "bottle": (0.06, 0.06, 0.22),
     "wine glass": (0.06, 0.06, 0.18),
-    "bowl": (0.15, 0.15, 0.07),
+    "bowl": (0.19, 0.19, 0.08),
     "book": (0.21, 0.15, 0.03),
     "laptop": (0.32, 0.22, 0.20),
     "keyboard": (0.40, 0.13, 0.03),
@@ -63,7 +63,8 @@ _STANDING = {
     "suitcase": (0.4, 0.25, 0.6),
     UNKNOWN: (0.5, 0.4, 0.8),
 }
-_FLAT_TOPPED = ("book", "box", "microwave", UNKNOWN)
+_BASES = ("book", "box", "microwave", "suitcase", UNKNOWN)
+_SERVED_IN_BOWLS = ("apple", "orange", "banana", "spoon", UNKNOWN)
 CLASSES = tuple(sorted({*_SMALL, *_SURFACES, *_STANDING} - {UNKNOWN}))
 
 
@@ -90,8 +91,7 @@ def simulate_room(rng: np.random.Generator) -> AnnotatedImage:
         things, surface = _furnish(rng)
         boxes, depths = _photograph(things, surface, rng)
         inside = boxes.clip(0, np.tile(_IMAGE, 2))
-        # A table's box says little of what it hides, least of all of what stands on it.
-        hides = (depths < depths[:, None]) & [thing is not surface for thing in things]
+        hides = (depths < depths[:, None]) & [[b not in a.supports for b in things] for a in things]
         covered = (share_inside(inside, inside) * hides).max(1)
         seen = (area(inside) > (0.15 * area(boxes)).clip(50, 20_000)) & (covered < 0.8)
         seen &= depths > 0.2
@@ -122,13 +122,16 @@ def _furnish(rng: np.random.Generator) -> tuple[list[_Thing], _Thing | None]:
             foot = np.append(rng.uniform(-spread, spread, 2), 0)
         else:
             room = (on.size - 0.7 * size).clip(min=0)[:2] / 2
-            foot = on.foot + np.append(rng.uniform(-room, room), on.size[2])
+            height = on.size[2] * (0.4 if on.label == "bowl" else 1)
+            foot = on.foot + np.append(rng.uniform(-room, room), height)
         new = _Thing(label, size, foot, on)
         if all(new.gap(other).max() > 0 for other in things if other.support is on):
             things.append(new)
 
     for _ in range(rng.integers(5 if surface else 3)):
         place(*_pick(_STANDING, rng), None, 1.8)
+    if rng.random() < 0.25:  # A bystander does not hold what merely stands in front of them.
+        place("person", np.array(_STANDING["person"]), None, 1.8)
     spread, stacking = rng.uniform(0.35, 1.0), rng.uniform(0, 0.3 if surface else 0.7)
     for _ in range(rng.integers(2, 13)):
         label, size = _pick(_SMALL, rng)
@@ -137,10 +140,13 @@ def _furnish(rng: np.random.Generator) -> tuple[list[_Thing], _Thing | None]:
         bases = [
             thing
             for thing in things
-            if thing.label in _FLAT_TOPPED and thing.size[:2].prod() > 0.7 * size[:2].prod()
+            if thing.label in _BASES and thing.size[:2].prod() > 0.7 * size[:2].prod()
         ]
         stacked = bases and rng.random() < stacking
         place(label, size, bases[rng.integers(len(bases))] if stacked else surface, spread)
+    for bowl in [thing for thing in things if thing.label == "bowl"]:
+        for label in rng.choice(_SERVED_IN_BOWLS, rng.integers(4)).tolist():
+            place(label, np.array(_SMALL.get(label, _SMALL["apple"])), bowl, 0)
     return things, surface
 
 
@@ -149,7 +155,7 @@ def _photograph(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each thing's box, and the depth of its nearest corner."""
     focus = np.array([rng.normal(0, 0.2), rng.normal(0, 0.2), surface.size[2] if surface else 0.1])
-    pitch, distance = np.radians(rng.uniform(5, 55)), rng.uniform(0.9, 3.0)
+    pitch, distance = np.radians(rng.uniform(5, 55)), rng.triangular(0.4, 1.2, 3.5)
     forward = np.array([0, np.cos(pitch), -np.sin(pitch)])
     axes = np.array([[1, 0, 0], [0, -np.sin(pitch), -np.cos(pitch)], forward])
     corners = np.array([thing.foot + _CORNERS * thing.size for thing in things]).reshape(-1, 8, 3)
@@ -165,11 +171,11 @@ def _relate(things: list[_Thing]) -> list[Relation]:
         reach = 0.6 * (a.size.max() + b.size.max()) / 2 + 0.1
         level = a.foot[2] < b.foot[2] + b.size[2] and b.foot[2] < a.foot[2] + a.size[2]
         if a.support is b:
-            relations.append((i, "on", j))
+            relations.append((i, "in" if b.label == "bowl" else "on", j))
         elif a in b.supports or b in a.supports or not level:
             continue
-        elif across > along and across < reach:
+        elif 2 * max(along, 0) < across < reach:
             relations.append((i, "next_to", j))
-        elif along > across and along < 2 * reach and a.foot[1] < b.foot[1]:
+        elif 3 * max(across, 0) < along < 1.4 * reach and a.foot[1] < b.foot[1]:
             relations.append((i, "in_front_of", j))
     return relations

@@ -1,0 +1,159 @@
+import json
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from sgg_perception.cli import main
+from sgg_perception.io.annotations import AnnotatedImage, write_annotations
+from sgg_perception.io.bags.definitions import typestore
+from sgg_perception.io.bags.writer import BagWriter
+from sgg_perception.io.graph_json import graph_to_json
+from sgg_perception.io.messages import graph_to_message, image_to_message
+from sgg_perception.models.protocol import Regions
+from tests.evaluation.scenes import graph, image
+
+RECALL = "R@50 per image, graph constraint"
+BOXES = np.array([[300, 200, 350, 270], [60, 220, 600, 470]], np.float32)
+PICTURE = np.full((480, 640, 3), 128, np.uint8)
+STAND_IN = ["--set", f"model={__name__}.ThingOnTable"]
+SECOND = 10**9
+
+
+class ThingOnTable:
+    classes, predicates = ("cup", "dining table"), ("on",)
+
+    def __init__(self, config):
+        pass
+
+    def __call__(self, frame):
+        relations = np.zeros((2, 2, 1))
+        relations[0, 1] = 0.9
+        return Regions(BOXES, np.array([[0.001, 0], [0, 0.99]]), relations, np.full(2, 0.99))
+
+
+def annotate(folder, stamps=(None,), label="charger"):
+    cv2.imwrite(str(folder / "desk.png"), PICTURE)
+    said = [(0, "on top of", 1)]
+    one = AnnotatedImage(folder / "desk.png", 640, 480, BOXES, [label, "table"], [0, 0], said)
+    write_annotations(folder / "truth.json", [replace(one, stamp_ns=stamp) for stamp in stamps])
+    return folder / "truth.json"
+
+
+def sgg(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def scores(truth, *arguments):
+    result = sgg("eval", truth, *arguments, "--json", truth.with_name("scores.json"), "--force")
+    assert result.exit_code == 0, result.output
+    return json.loads(truth.with_name("scores.json").read_text()), result.output
+
+
+def save_lines(path, graphs):
+    path.write_text("".join(f"{graph_to_json(one)}\n" for one in graphs))
+    return path
+
+
+def save_bag(path, graphs):
+    with BagWriter(path) as bag:
+        for one in graphs:
+            bag.write("/scene_graph", graph_to_message(one, typestore().types), one.stamp_ns)
+    return path
+
+
+def test_scores_both_candidates_and_what_is_published(tmp_path):
+    truth = annotate(tmp_path)
+    results, table = scores(truth, *STAND_IN)
+    for name in ("candidates", "published"):
+        metrics = results[name]["metrics"]
+        figures = [metrics[label] for label in (RECALL, "unknown AP50", "known AP50")]
+        assert figures == pytest.approx([1, 1, 1])
+    assert "Not among the 2 known classes: charger." in table
+    results, _ = scores(truth, *STAND_IN, "--set", "ignore_classes=unknown")
+    assert [results[name]["metrics"][RECALL] for name in ("candidates", "published")] == [1, 0]
+
+
+def test_predcls_needs_no_images(tmp_path):
+    truth = annotate(tmp_path, label="cup")
+    (tmp_path / "desk.png").unlink()
+    assert scores(truth, "--task", "predcls")[0]["given boxes"]["metrics"][RECALL] == 1
+    result = sgg("eval", truth, *STAND_IN)
+    assert (result.exit_code, "desk.png" in result.output) == (1, True)
+
+
+@pytest.mark.parametrize(("label", "recall"), [("cup", 1), ("dining table", 0)])
+def test_sgcls_scores_the_models_class_for_each_true_box(tmp_path, monkeypatch, label, recall):
+    class Detector(ThingOnTable):
+        def __call__(self, frame):
+            return Regions(BOXES[::-1] + 3, np.array([[0, 0.9], [0.6, 0.3]]), None)
+
+    monkeypatch.setattr("sgg_perception.pipeline.load_model", Detector)
+    results, _ = scores(annotate(tmp_path, label=label), "--task", "sgcls")
+    assert results["given boxes"]["metrics"][RECALL] == recall
+
+
+def test_a_bags_frames_are_matched_by_stamp(tmp_path):
+    stamps = [SECOND + step * SECOND // 10 for step in range(8)]
+    with BagWriter(tmp_path / "bag") as bag:
+        for stamp in stamps:
+            bag.write("/image", image_to_message(PICTURE, stamp, "eye", typestore().types), stamp)
+    truth = annotate(tmp_path, [stamps[-1], 5 * SECOND])
+    results, table = scores(truth, tmp_path / "bag", *STAND_IN)
+    assert results["published"]["metrics"][RECALL] == 1
+    assert "match no frame, and are left out: 1" in table
+    assert "match no annotated image, and are left out: 7" in table
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Three graphs that agree with `truth.json`, but for their word for the predicate."""
+    stamps = [SECOND, 2 * SECOND, 3 * SECOND]
+    images = [image(f"{s}.png", ["cup", "bench"], [(0, "atop", 1)], s) for s in stamps]
+    write_annotations(tmp_path / "truth.json", images)
+    (tmp_path / "names.yaml").write_text("predicates: {on: [atop]}")
+    return [graph("", ["cup", "bench"], [(0, "on", 1, 0.5)], stamp_ns=s) for s in stamps]
+
+
+@pytest.mark.parametrize(("save", "name"), [(save_lines, "run.jsonl"), (save_bag, "run")])
+def test_recorded_graphs_are_scored_through_the_users_aliases(tmp_path, run, save, name):
+    truth, recorded = tmp_path / "truth.json", save(tmp_path / name, run)
+    results, table = scores(truth, "--predictions", recorded)
+    assert results["predictions"]["metrics"][RECALL] == 0
+    assert "True predicates that no edge has: atop." in table
+    results, _ = scores(truth, recorded, "--aliases", tmp_path / "names.yaml")
+    assert results["predictions"]["metrics"][RECALL] == 1
+
+
+def test_no_file_is_replaced_unasked_and_no_input_ever(tmp_path, run):
+    truth, lines = tmp_path / "truth.json", save_lines(tmp_path / "run.jsonl", run)
+    before = truth.read_bytes()
+    assert "is an input" in sgg("eval", truth, lines, "--json", truth, "--force").output
+    assert "--force" in sgg("eval", truth, lines, "--json", tmp_path / "names.yaml").output
+    assert truth.read_bytes() == before
+
+
+def test_compare_is_a_gate(tmp_path, run):
+    a = save_lines(tmp_path / "a.jsonl", run)
+    assert sgg("compare", a, save_bag(tmp_path / "same", run)).exit_code == 0
+
+    b = save_lines(tmp_path / "b.jsonl", [*run[:2], replace(run[2], edges=())])
+    result = sgg("compare", a, b, "--json", tmp_path / "difference.json")
+    assert (result.exit_code, "33.3% of model relations differ" in result.output) == (1, True)
+    written = json.loads((tmp_path / "difference.json").read_text())
+    assert written["model_relations"]["only_a"] == {"on": 1}
+    assert sgg("compare", a, b, "--tolerance", 0.5).exit_code == 0
+
+    lenient = ["--tolerance", 1, "--truth", tmp_path / "truth.json"]
+    lenient += ["--aliases", tmp_path / "names.yaml"]
+    result = sgg("compare", a, b, *lenient)
+    assert (result.exit_code, f"{RECALL} went from 100.0% to 66.7%" in result.output) == (1, True)
+    assert sgg("compare", b, a, *lenient).exit_code == 0
+
+
+def test_runs_with_nothing_in_common_do_not_pass(tmp_path, run):
+    a, b = save_lines(tmp_path / "a.jsonl", run), save_lines(tmp_path / "b.jsonl", [])
+    result = sgg("compare", a, b, "--tolerance", 1)
+    assert (result.exit_code, "no frame in common" in result.output) == (1, True)
