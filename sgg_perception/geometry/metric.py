@@ -15,7 +15,7 @@ from sgg_perception.graph import Edge, Node
 
 PREDICATES = ("on", "above", "below", "in_front_of", "behind", "near", "far")
 _NAMES = np.array(PREDICATES, object)
-_DEPTH_MARGIN = 0.01
+_DEPTH_MARGIN = 0.02
 _FOOTPRINT_MARGIN = 0.02
 
 _RESTING = ("on", "sitting_on", "standing_on", "lying_on", "riding")
@@ -53,7 +53,8 @@ class Layout:
             if row is not None and other is not None and not visible[row]:
                 self._on[row, other] = True
         self._above = self._above & ~self._on
-        self._gaps[self._on | self._on.T] = 0
+        in_contact = self._on | self._on.T
+        self._gaps[in_contact], self._in_front[in_contact] = 0, False
         self._near = self._gaps <= config.near_distance
         self._apart = self._gaps > np.maximum(solids["slack"][:, None] + solids["slack"], 0.3)
 

@@ -102,6 +102,9 @@ def _fit_to_detections(surface: Surface, boxes: Array, measured: Measurement) ->
 
 
 def _give_deck(solids: Array, index: int, top: Array) -> None:
-    solids["deck"][index] = top["deck"]
-    solids["low"][index] = np.minimum(solids["low"][index], top["low"])
-    solids["high"][index] = np.maximum(solids["high"][index], top["high"])
+    """The patch is also the better footprint, as a table's box takes in the chairs around it."""
+    solid = solids[index]
+    solid["deck"] = top["deck"]
+    # The patch is sampled coarsely, so the detection's own points may add a little to it.
+    solid["low"][:2] = np.clip(solid["low"], top["low"] - 2 * top["slack"], top["low"])[:2]
+    solid["high"][:2] = np.clip(solid["high"], top["high"], top["high"] + 2 * top["slack"])[:2]

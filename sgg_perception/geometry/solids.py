@@ -91,6 +91,8 @@ def measure(camera: DepthCamera, boxes: Array, sure: Array) -> Measurement:
     owners = _smaller_owners(camera, boxes, sure, columns[inside], rows[inside])
     weights = _CENTRALITY * np.where(owners < 0, np.float32(1), np.float32(0.3))
     candidates = (depth > 0) & ~on_plane
+    if camera.has_gravity:
+        candidates &= ~_on_crossing_level(offsets[2], depth, candidates)
     flat = _is_flat(depth[inside] > 0, on_plane[inside], weights)
     candidates[flat, :SAMPLES] = on_plane[flat, :SAMPLES]
 
@@ -184,6 +186,18 @@ def _ring_planes(camera: DepthCamera, boxes: Array, depth: Array) -> tuple[Array
     off_plane = np.abs(depth * (plane.astype(np.float32) @ _TERMS.T) - 1) * distance
     on_plane = (off_plane < noise(depth)) & (depth > 0) & found[:, None]
     return on_plane, normals * distance * found[:, None]
+
+
+def _on_crossing_level(heights: Array, depth: Array, candidates: Array) -> Array:
+    """Samples of a level surface that crosses a box part way up, as a table does a chair's."""
+    sides = np.s_[:, SAMPLES + _SIDE : SAMPLES + 3 * _SIDE]
+    beside, tolerance = np.where(candidates, heights, np.nan)[sides], noise(depth)
+    climbs, runs = (abs(np.diff(values)) for values in (beside, depth[sides]))
+    is_level = (climbs < tolerance[sides][:, 1:]) & (runs > 2 * tolerance[sides][:, 1:])
+    level = np.where(is_level, beside[:, 1:], np.float32(-np.inf)).max(1, keepdims=True)
+    rise = heights - level
+    stands_out = ((rise > tolerance) & candidates)[:, :SAMPLES].sum(1) > SAMPLES / 5
+    return np.asarray((abs(rise) < tolerance) & stands_out[:, None])
 
 
 def _is_flat(seen: Array, on_plane: Array, weights: Array) -> Array:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Set
-from operator import itemgetter
+from itertools import islice
+from operator import countOf, itemgetter
 
 from sgg_perception.graph import Edge
 from sgg_perception.tracking.clock import Tick
 
 Triplet = tuple[int, str, int]
-_triplet = itemgetter(0, 1, 2)
+_triplet, _source = itemgetter(0, 1, 2), itemgetter(4)
 _LAYOUT = ("far", "near", "left_of", "right_of", "above", "below", "in_front_of", "behind")
 
 
@@ -35,8 +36,9 @@ class SteadyEdges:
         old, current = self.published, dict(zip(map(_triplet, edges), edges, strict=True))
         lasting, disputed = self._ids & ids, {}
         last_frame, due = tick.now - tick.step, tick.now - tick.patience
-        entering = [key for key in current if key not in old]
-        leaving = [key for key in old if key not in current]
+        # Sets reuse the hashes that a dict has stored. Sorting makes the events repeatable.
+        keys, old_keys = set(current), set(old)
+        entering, leaving = sorted(keys - old_keys), sorted(old_keys - keys)
         for key in (*entering, *leaving):
             since = self._disputed_since.get(key, last_frame)
             if since > due and key[0] in lasting and key[2] in lasting:
@@ -44,7 +46,9 @@ class SteadyEdges:
                 if current.pop(key, None) is None:
                     current[key] = old[key]
         if len(current) > limit:
-            for key in [key for key, edge in current.items() if edge[4] == "geometry"][limit:]:
+            excess = countOf(map(_source, current.values()), "geometry") - limit
+            furthest = (key for key in reversed(current) if current[key].source == "geometry")
+            for key in list(islice(furthest, max(excess, 0))):
                 del current[key]
         self.published, self._ids, self._disputed_since = current, ids, disputed
         return (

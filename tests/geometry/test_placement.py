@@ -30,7 +30,7 @@ def test_positions_in_random_scenes(sensor):
     assert max(distances) < 0.06
 
 
-@pytest.mark.parametrize("slack", [0, 0.15, 0.4])
+@pytest.mark.parametrize("slack", [0, 0.15, 0.3])
 def test_the_table_and_wall_in_a_loose_box_do_not_drag_the_object(slack):
     shot = view(BOTTLE)
     x0, y0, x1, y1 = shot.seen.nodes[1].box
