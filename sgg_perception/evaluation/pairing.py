@@ -23,10 +23,7 @@ class ImageIndex:
                 self._places[key].append(index)
 
     def find(self, seen: Frame | SceneGraph) -> int | None:
-        endings = (
-            path_endings(Path(seen.source.replace("\\", "/")).resolve()) if seen.source else []
-        )
-        by_file = next((self._places[key] for key in endings if key in self._places), [])
+        by_file = next((self._places[key] for key in _endings(seen) if key in self._places), [])
         by_stamp = self._places.get(seen.stamp_ns, [])
         found = by_file if len(by_file) == 1 else [i for i in by_stamp if i in by_file] or by_stamp
         if len(found) != 1:
@@ -38,6 +35,14 @@ class ImageIndex:
                 f"but was seen as {seen.width}x{seen.height}"
             )
         return found[0]
+
+
+def _endings(seen: Frame | SceneGraph) -> list[tuple[str, ...]]:
+    return path_endings(Path(seen.source.replace("\\", "/")).resolve()) if seen.source else []
+
+
+def _shared_path(graph: SceneGraph, image: AnnotatedImage) -> int:
+    return len(set(_endings(graph)) & set(path_endings(image.path.resolve())))
 
 
 def describe(image: AnnotatedImage) -> str:
@@ -63,7 +68,8 @@ def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> P
         if (place := index.find(graph)) is None:
             unannotated += 1
         elif place in found:
-            repeated += 1
+            repeated += 1  # Of train/1.jpg and test/1.jpg, the one in the right folder stays.
+            found[place] = max(found[place], graph, key=lambda g: _shared_path(g, images[place]))
         else:
             found[place] = graph
     if not found:

@@ -44,6 +44,9 @@ def evaluate_model(
             "does not use. Score that model's own output for the task with --predictions"
         )
     if task == "predcls":
+        # It opens no file, so file names may be missing or repeated: numbers tell images apart.
+        numbered = (replace(image, stamp_ns=n) for n, image in enumerate(annotations.images))
+        annotations = replace(annotations, images=tuple(numbered))
         relations = load_relation_model(config.relation_model, annotations.classes)
         return {
             "given boxes": score(

@@ -24,6 +24,7 @@ Translate = Callable[[str, str, str], Iterable[tuple[str, bool]]]
 
 MAX_BOXES = 64
 """Training keeps this many boxes of a larger image, those with relations first."""
+_COLUMNS = ("subject", "predicate", "object", "count")
 _HIDDEN_SHARES = (0, 0, 0.2, 0.7)
 """Each image has one of these shares of its classes replaced by "unknown"."""
 
@@ -91,18 +92,24 @@ def read_triplet_counts(path: Path) -> list[tuple[str, str, str, float]]:
     """The rows of a CSV file with the columns subject, predicate, object and count."""
     triplets = []
     with path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file, restval="")
+        reader = csv.reader(file, skipinitialspace=True)
+        rows = (row for row in reader if "".join(row).strip())
         try:
-            for row in reader:
-                ends = (snake_case(row[column]) for column in ("subject", "predicate", "object"))
-                subject, predicate, target = ends
-                if not 0 <= (count := float(row["count"])) < np.inf:
-                    raise ValueError(f"the count is {count}")
-                triplets.append((subject, predicate, target, count))
-        except (KeyError, ValueError, csv.Error) as error:
+            header = list(map(snake_case, next(rows, [])))
+            if missing := [name for name in _COLUMNS if name not in header]:
+                raise ValueError(f"the header lacks {missing[0]!r}")
+            for row in rows:
+                if len(row) != len(header):
+                    raise ValueError(f"it has {len(row)} cells, not {len(header)}")
+                *words, count = (row[header.index(name)] for name in _COLUMNS)
+                subject, predicate, target = map(snake_case, words)
+                if not (subject and predicate and target and 0 <= float(count) < np.inf):
+                    raise ValueError(f"it has {row}")
+                triplets.append((subject, predicate, target, float(count)))
+        except (ValueError, csv.Error) as error:
             raise InputError(
                 f"{path}, line {reader.line_num}: expected UTF-8 with the comma-separated "
-                f"columns subject, predicate, object and count ({error})"
+                f"columns {', '.join(_COLUMNS)} ({error})"
             ) from error
     return triplets
 

@@ -138,6 +138,12 @@ def test_files_match_after_a_move_but_never_by_a_guess():
     assert evaluate(graphs, truth(*images))["unmatched"] == ["/new/one/a.jpg"]
 
 
+def test_of_two_files_with_one_name_the_right_folder_is_scored():
+    graphs = [graph("/data/train/a.jpg", PAIR), replace(RIGHT, source="/data/test/a.jpg")]
+    annotations = truth(image("/copy/test/a.jpg", PAIR, ON.relations))
+    assert evaluate(graphs, annotations)["metrics"][RECALL] == 1
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [({"source": "b.jpg"}, "none of the 1 annotated"), ({"width": 320}, "640x480.*320x480")],
