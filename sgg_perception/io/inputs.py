@@ -32,6 +32,7 @@ PICTURE_SUFFIX = ".graph.jpg"
 _PHOTOS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".gif")
 _NEEDS_CONVERTING = (".heic", ".heif", ".avif", ".dng")
 _VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".h264")
+_LARGEST_PIXEL, _LARGEST_METADATA = 8, 50_000_000  # bytes
 
 
 class Input(NamedTuple):
@@ -46,14 +47,14 @@ def list_inputs(path: Path) -> list[Input]:
         raise InputError(f"{path}: {os.strerror(errno.ENOENT)}")
     if path.name == METADATA and is_bag(path.parent):
         return [Input(path.parent, "bag")]
-    if path.suffix.lower() == ".json" and path.is_file():
-        images = read_annotations(path).images
-        found = [Input(image.path, "photo", image.stamp_ns or 0) for image in images]
-    else:
-        try:
+    try:
+        if path.suffix.lower() == ".json" and path.is_file():
+            images = read_annotations(path).images
+            found = [Input(image.path, "photo", image.stamp_ns or 0) for image in images]
+        else:
             found = list(_search(path)) or ([] if path.is_dir() else [Input(path, "photo")])
-        except OSError as error:
-            raise InputError(f"{error.filename}: {error.strerror}") from error
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error
     if not found:
         raise InputError(f"{path}: there is no image, video or bag in it")
     return found
@@ -126,24 +127,28 @@ def _recorded_graphs(path: Path, topic: str) -> Iterator[SceneGraph]:
 
 def _search(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Input]:
     name = path.name.lower()
-    if is_bag(path):
+    if path.is_dir():
+        yield from _search_folder(path, above)
+    elif is_bag(path):
         yield Input(path, "bag")
-        if not path.is_dir() or (path / METADATA).exists():
-            return
-        # A bare recording may lie among photographs and other bags.
-        entries = [e for e in path.iterdir() if e.is_dir() or not is_split(e)]
-    elif path.is_dir():
-        entries = list(path.iterdir())
-    else:
-        if name.endswith(_VIDEOS):
-            yield Input(path, "video")
-        elif name.endswith(_PHOTOS + _NEEDS_CONVERTING) and not name.endswith(PICTURE_SUFFIX):
-            yield Input(path, "photo")
+    elif name.endswith(_VIDEOS):
+        yield Input(path, "video")
+    elif name.endswith(_PHOTOS + _NEEDS_CONVERTING) and not name.endswith(PICTURE_SUFFIX):
+        yield Input(path, "photo")
+
+
+def _search_folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Input]:
+    if folder.resolve() in above:  # A link has led back up.
         return
-    if path.resolve() not in above:  # A link may lead back up.
-        for entry in sorted(entries, key=natural_order):
-            if not entry.name.startswith("."):
-                yield from _search(entry, (*above, path.resolve()))
+    entries = sorted((e for e in folder.iterdir() if e.name[0] != "."), key=natural_order)
+    splits = set(filter(is_split, entries))
+    described = folder / METADATA in entries
+    if is_bag(folder) and (described or len(splits) > 1):
+        yield Input(folder, "bag")
+        # Bare splits may lie among photographs and other bags.
+        entries = [] if described else [entry for entry in entries if entry not in splits]
+    for entry in entries:
+        yield from _search(entry, (*above, folder.resolve()))
 
 
 def _read_photo(photo: Input, config: Config) -> Frame | InputError:
@@ -151,6 +156,8 @@ def _read_photo(photo: Input, config: Config) -> Frame | InputError:
     if path.suffix.lower() in _NEEDS_CONVERTING:
         return InputError(f"{path}: {path.suffix[1:].upper()} is not supported: convert it to JPEG")
     try:
+        if path.stat().st_size > config.max_megapixels * 1e6 * _LARGEST_PIXEL + _LARGEST_METADATA:
+            raise InputError("not a known kind of video or bag, and too large for a picture")
         rgb = decode_picture(path.read_bytes(), config.max_megapixels)
     except OSError as error:
         return InputError(f"{path}: {error.strerror}")

@@ -17,7 +17,7 @@ _KNOWN_COLOURS: tuple[Colour, ...] = (
     (186, 236, 104),
     (110, 240, 232),
 )
-_CLOSENESS = ("near", "next_to")
+_NEIGHBOURLY = ("near", "next_to", "in_front_of", "behind")
 _CONTACT = ("on", "in")
 
 
@@ -41,16 +41,21 @@ def is_statement(edge: Edge) -> bool:
 def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
     """The few relations that a person would mention, the most telling first.
 
-    Contact measured in 3D comes first, then what the model says, then closeness, which serves only
-    objects that have no other relation. Bare directions are plain from the picture itself.
+    Contact measured in 3D comes first, then what the model says, then mere neighbourhood, and
+    that only for objects with no other relation. Bare directions are plain from the picture itself.
     """
     unknown = {node.id for node in graph.nodes if node.unknown}
 
     def rank(edge: Edge) -> tuple[bool, bool, bool, float]:
         measured = edge.basis == "metric" and edge.predicate in _CONTACT
-        return edge.predicate in _CLOSENESS, not measured, edge.subject not in unknown, -edge.score
+        return (
+            edge.predicate in _NEIGHBOURLY,
+            not measured,
+            edge.subject not in unknown,
+            -edge.score,
+        )
 
-    notable = [e for e in graph.edges if is_statement(e) or e.predicate in _CLOSENESS]
+    notable = [e for e in graph.edges if is_statement(e) or e.predicate == "near"]
     chosen: dict[frozenset[int], Edge] = {}
     spoken_of: Counter[int] = Counter()
     linked: set[int] = set()
@@ -58,7 +63,7 @@ def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
         if len(chosen) == limit:
             break
         pair = frozenset((edge.subject, edge.object))
-        if edge.predicate in _CLOSENESS:
+        if edge.predicate in _NEIGHBOURLY:
             wanted = edge.subject not in linked and (
                 edge.source == "model" or edge.subject in unknown
             )

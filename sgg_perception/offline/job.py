@@ -60,6 +60,10 @@ class Job:
                 check_file(file, read, outputs.force)
         if outputs.bag:
             check_bag(outputs.bag, read, outputs.force)
+            if any(outputs.bag.resolve() in path.resolve().parents for path in outputs.paths):
+                raise InputError(
+                    f"{outputs.bag} is for the bag alone: put the other outputs beside it"
+                )
         if outputs.pictures:
             self._check_pictures(outputs.pictures)
         if outputs.report and self.truth:
@@ -67,7 +71,7 @@ class Job:
 
     def _check_pictures(self, folder: Path) -> None:
         check_folder(folder)
-        stems = {item.path.stem for item in self.inputs}
+        stems = {item.path.resolve().stem for item in self.inputs}
         sources = {item.path.resolve() for item in self.inputs}
         for picture in folder.glob(f"*{PICTURE_SUFFIX}"):
             stem = picture.name.removesuffix(PICTURE_SUFFIX)
@@ -92,9 +96,9 @@ def check_file(file: Path, read: Iterable[Path], force: bool) -> None:
 def check_bag(folder: Path, read: Iterable[Path], force: bool) -> None:
     _check_apart(folder, read)
     check_folder(folder)
-    if folder.exists() and (files := list(folder.iterdir())):
-        if not all(file.is_file() and (file.name == METADATA or is_split(file)) for file in files):
-            raise InputError(f"{folder} holds more than a bag, so not even --force replaces it")
+    if folder.exists() and (names := {file.name for file in folder.iterdir()}):
+        if others := names - {METADATA, f"{folder.resolve().name}.mcap"}:
+            raise InputError(f"{folder} holds {min(others)}, so not even --force replaces it")
         refuse_to_replace(folder, force)
 
 

@@ -22,6 +22,7 @@ from sgg_perception.io.inputs import Input
 from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs, check_file, check_folder
 from sgg_perception.offline.runner import run
 from sgg_perception.offline.summary import Summary, counted
+from sgg_perception.tracking.lessons import LessonFile
 
 _RECORD_VERSION = 1
 
@@ -180,6 +181,7 @@ def _fingerprint(job: Job) -> str:
     settings = job.config.model_dump(exclude={"threads"})
     named = [Path(v.removeprefix("saved:")) for v in settings.values() if v and isinstance(v, str)]
     files = [*(item.path for item in job.inputs), *named, *filter(None, [job.truth])]
+    files.append(LessonFile(job.config.taught_file).path)
     written = [str(path.resolve()) for path in job.outputs.paths]
     asked = repr(job.selection), job.candidates, job.report_frames
     return _digest([__version__, settings, asked, written, _stamps(files)])

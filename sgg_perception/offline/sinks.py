@@ -77,7 +77,7 @@ class PictureNames:
         self._photos: set[str] = set()
 
     def __call__(self, frame: Frame) -> str:
-        name = stem = Path(frame.source).stem
+        name = stem = Path(frame.source).resolve().stem
         if frame.stream is not None:
             self._frames[stem] += 1
             return f"{stem}_{self._frames[stem] - 1:06}"

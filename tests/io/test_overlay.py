@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from sgg_perception.graph import Edge, Node, SceneGraph
-from sgg_perception.io import overlay
 from sgg_perception.io.bags import typestore
+from sgg_perception.io.canvas import Canvas
 from sgg_perception.io.markers import graph_to_markers
 from sgg_perception.io.overlay import draw_graph
 from sgg_perception.io.style import UNKNOWN_COLOUR, key_edges
@@ -42,8 +42,8 @@ def test_remembered_objects_and_their_relations_are_not_drawn():
 
 @pytest.mark.parametrize("size", [(1, 1), (9, 700), (160, 120), (640, 480)])
 def test_labels_of_a_crowd_stay_inside_and_never_overlap(size, monkeypatch):
-    rng, spots, place = np.random.default_rng(0), [], overlay._Canvas.place
-    monkeypatch.setattr(overlay._Canvas, "place", lambda *a: spots.append(place(*a)) or spots[-1])
+    rng, spots, place = np.random.default_rng(0), [], Canvas.place
+    monkeypatch.setattr(Canvas, "place", lambda *a, **k: spots.append(place(*a, **k)) or spots[-1])
     corners = np.sort(rng.uniform(-0.1, 1.1, (40, 2, 2)), axis=1) * size
     corners[0] = corners[1] = 5  # no area, and one on the other
     labels = ["cup", "", "two\nlines", "椅子", "long " * 99] * 8
@@ -61,7 +61,7 @@ def test_labels_of_a_crowd_stay_inside_and_never_overlap(size, monkeypatch):
 
 
 def test_the_edges_that_matter_are_contact_then_the_model_then_a_strangers_neighbour():
-    measured, said = Edge(3, "on", 7, 0.4, "geometry", "metric"), Edge(7, "behind", 9, 0.9)
+    measured, said = Edge(3, "on", 7, 0.4, "geometry", "metric"), Edge(7, "holding", 9, 0.9)
     neighbour = Edge(5, "near", 3, 0.5, "geometry")
     noise = [Edge(3, "left_of", 5, 1, "geometry"), Edge(7, "under", 3, 1), Edge(3, "next_to", 9, 1)]
     graph = replace(DESK, edges=(*noise, neighbour, said, measured))

@@ -139,6 +139,8 @@ def test_no_output_is_replaced_without_force(tmp_path, option):
         "drive --jsonl drive/metadata.yaml",
         "photo.png --bag .",
         "photo.png --bag notes",
+        "photo.png --bag drive",
+        "photo.png --bag out --jsonl out/graphs.jsonl",
         "photo.png --params notes/robot.yaml --jsonl notes/robot.yaml",
         "photo.png --jsonl photo.png/out.jsonl",
         "photo.png --jsonl same --report same",

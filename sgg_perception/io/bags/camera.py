@@ -53,10 +53,11 @@ def find_camera(bag: Bag, image: str = "", depth: str = "", camera_info: str = "
     if image:
         image = _named(bag, image, images, "image")
     else:
-        cameras = [topic for topic in images if not _is_overlay(topic)] or images
+        cameras = [topic for topic in images if not _is_overlay(topic)]
         colour, grey = ([t for t in cameras if kinds[t] == kind] for kind in ("colour", "grey"))
         if not (colour or grey):
-            raise InputError(f"{bag.path}: the bag has only depth images: {', '.join(images)}")
+            held = f"only {'depth' if cameras else 'annotated'} images: {', '.join(images)}"
+            raise InputError(f"{bag.path}: the bag has {held}")
         image = _only(bag, colour or grey, "--topic")
     same_frame = {topic for topic in frames if frames[topic] == frames.get(image)}
 

@@ -6,15 +6,15 @@ from pathlib import Path
 import yaml
 
 METADATA = "metadata.yaml"
-_STORAGE = re.compile(r"(?P<name>.*?)(_\d+)?\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
+_STORAGE = re.compile(r"^(?P<name>[^.].*?)(_\d+)?\.(mcap|db3)(\.zstd?)?$", re.IGNORECASE)
 
 
 def is_bag(path: Path) -> bool:
     """Whether `path` is one bag: a storage file, or a folder with the splits of one recording."""
     if not path.is_dir():
         return path.name.lower().endswith((".bag", ".bag.active")) or is_split(path)
-    names = {match["name"] for f in path.iterdir() if (match := _STORAGE.fullmatch(f.name))}
-    return len(names - {n for n in names if n.startswith(".")}) == 1 or bool(_listed(path))
+    recordings = {_STORAGE.sub(r"\g<name>", file.name) for file in filter(is_split, path.iterdir())}
+    return len(recordings) == 1 or bool(_listed(path))
 
 
 def bag_files(path: Path) -> tuple[list[Path], list[str]]:
@@ -34,7 +34,7 @@ def natural_order(name: str | Path) -> list[str | int]:
 
 
 def is_split(file: Path) -> bool:
-    return not file.name.startswith(".") and bool(_STORAGE.fullmatch(file.name))
+    return bool(_STORAGE.match(file.name)) and not file.is_dir()
 
 
 def _plain_name(name: str) -> str:

@@ -96,8 +96,7 @@ function showTimelines() {
 }
 
 function showOverview() {
-  const more = data.inputCount - data.inputs.length;
-  document.title = find("#title").textContent = data.inputs.join(", ") + (more ? ` and ${more} more` : "");
+  document.title = find("#title").textContent = data.inputs.join(", ");
   const [known, unknown, latency] = data.means;
   const figures = [
     [data.frameCount.toLocaleString("en"), data.frameCount === 1 ? "frame" : "frames", ""],

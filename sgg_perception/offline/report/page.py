@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections import Counter
 from dataclasses import replace
 from io import BytesIO
+from os.path import commonpath
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -28,6 +29,7 @@ from sgg_perception.offline.summary import Summary
 _PICTURE_SIDE = 800
 _CROP_SIDE = 176
 _MOST_EDGES = 20
+_MOST_NAMES = 3
 _MOST_PROBLEMS = 50
 _SCRIPTS = ("dom", "diagram", "timeline", "page")
 
@@ -97,10 +99,11 @@ class Report:
             if job.truth and job.inputs[0].kind == "photo"
             else [i.path for i in job.inputs]
         )
+        if len(paths) > _MOST_NAMES:
+            paths = [Path(commonpath([path.resolve() for path in paths]))]
         data = {
             "release": __version__,
-            "inputs": [path.resolve().name for path in paths[:3]],
-            "inputCount": len(paths),
+            "inputs": [path.resolve().name or "/" for path in paths],
             "frameCount": self._count,
             "means": (self._totals / max(self._count, 1)).tolist(),
             "device": summary.device,
