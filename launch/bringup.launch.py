@@ -9,7 +9,6 @@ from pathlib import Path
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
 
@@ -53,12 +52,8 @@ def start(context):
     if "bag" in given:
         given.setdefault("use_sim_time", "true")
     clock = {"use_sim_time": is_on(given, "use_sim_time")} if "use_sim_time" in given else {}
-    # As text, so that the node does the parsing and explains what it refuses.
-    settings = {
-        name: ParameterValue(value, value_type=str)
-        for name, value in given.items()
-        if name not in TOPICS | OPTIONS
-    }
+    # Not as parameters: ROS lets a file's value win over a later one of another type.
+    settings = [f"--set={name}={given[name]}" for name in given if name not in TOPICS | OPTIONS]
     files = [existing(given, "params_file")] if "params_file" in given else []
     namespace, respawn = given.get("namespace"), is_on(given, "respawn")
 
@@ -67,7 +62,8 @@ def start(context):
             package=PACKAGE,
             executable="sgg_node",
             namespace=namespace,
-            parameters=[*files, settings | clock],
+            arguments=settings,
+            parameters=[*files, clock],
             remappings=list(remappings(given)),
             output="screen",
             respawn=respawn,

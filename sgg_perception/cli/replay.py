@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -84,10 +85,10 @@ def command(
             ):
                 if isinstance(reply, InputError):
                     summary.problems.append(str(reply))
-                    bar.write(str(reply), click.get_text_stream("stderr"))
+                    bar.write(str(reply), sys.stderr)
                     continue
                 bar.update()
-                latencies.append(reply.graph and reply.latency)
+                latencies.append(reply.latency if reply.graph else None)
                 if reply.graph:
                     click.echo(graph_to_json(reply.graph), lines)
             for status in harness.statuses.values():

@@ -151,16 +151,16 @@ class Harness:
 
     def publisher(self, topic: str, type_name: str, lockstep: bool = True) -> Any:
         """A reliable publisher that somebody listens to."""
-        kind, publisher = self._publishers.get(topic, (None, None))
-        if kind != (type_name, lockstep):
-            if publisher is not None:
-                self.node.destroy_publisher(publisher)
+        if topic in self._publishers and self._publishers[topic][0] != (type_name, lockstep):
+            self.node.destroy_publisher(self._publishers.pop(topic)[1])
+        if topic not in self._publishers:
             # Fast DDS asks for an acknowledgement at once if its queue is full, else after 3 s.
             qos = QoSProfile(depth=1 if lockstep else 10)
             if topic.endswith("tf_static"):
                 qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
             publisher = self.node.create_publisher(TYPES[type_name], topic, qos)
             self._publishers[topic] = (type_name, lockstep), publisher
+        _, publisher = self._publishers[topic]
         self.wait_until(publisher.get_subscription_count, f"a subscriber to {topic}")
         return publisher
 

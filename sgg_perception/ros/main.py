@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -35,6 +36,7 @@ def _run(should_stop: Callable[[], bool]) -> int:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
+    from rclpy.utilities import remove_ros_args
 
     from sgg_perception.ros.node import SceneGraphNode
 
@@ -43,7 +45,11 @@ def _run(should_stop: Callable[[], bool]) -> int:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise SggError(f"ROS cannot read its arguments or parameter file: {error}") from error
-    node = SceneGraphNode(should_stop)
+    parser = ArgumentParser(prog="sgg_node", epilog="ROS's own arguments follow --ros-args.")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting"
+    )
+    node = SceneGraphNode(parser.parse_args(remove_ros_args()[1:]).set, should_stop)
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     if node.config.autostart:

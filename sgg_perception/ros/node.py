@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any
@@ -37,12 +37,12 @@ _TF_TOPICS = {
 class SceneGraphNode(LifecycleNode):
     """Configuring loads the model, activating subscribes, and cleaning up frees the model."""
 
-    def __init__(self, should_stop: Callable[[], bool]) -> None:
+    def __init__(self, assignments: Iterable[str], should_stop: Callable[[], bool]) -> None:
         # Undeclared names are let in only to be refused with the nearest right one.
         super().__init__(NODE_NAME, allow_undeclared_parameters=True)
         self.fault: BaseException | None = None
         """Set when the process must exit with an error."""
-        self.config = declare_settings(self)
+        self.config = declare_settings(self, assignments)
         self._should_stop = should_stop
         self._state = "unconfigured"
         self._starting = False

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, get_origin
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -14,15 +18,19 @@ from sgg_perception.config.files import parse_assignment
 from sgg_perception.config.reference import allowed_values, bounds
 
 
-def declare_settings(node: Node) -> Config:
-    """Declare each setting, with the value given at start. Raises `ConfigError` for a bad one."""
+def declare_settings(node: Node, assignments: Iterable[str]) -> Config:
+    """Declare each setting, with the value given at start. Raises `ConfigError` for a bad one.
+
+    NAME=VALUE `assignments` win over ROS's own arguments.
+    """
+    _warn_of_unused_files(node)
     # rclpy has no public way to see the overrides that nobody declares, such as mistyped ones.
     given = {
         name: value
         for name, value in setting_values(node._parameter_overrides.values()).items()
         if not node.has_parameter(name)
-    }
-    # Only a warning, since a file's `/**` section may well hold other nodes' parameters.
+    } | dict(map(parse_assignment, assignments))
+    # Only a warning, since a file's `/**` section or a launch file may well hold others' names.
     for name in sorted(given.keys() - Config.model_fields.keys()):
         node.get_logger().warning(f"Ignored: {no_such_setting(name)}")
         del given[name]
@@ -40,6 +48,19 @@ def setting_values(parameters: Iterable[Parameter]) -> Mapping[str, Any]:
         for parameter in parameters
         if parameter.name != "use_sim_time" and not parameter.name.startswith("qos_overrides.")
     }
+
+
+def _warn_of_unused_files(node: Node) -> None:
+    """ROS passes over a file's section in silence if it names another node or namespace."""
+    for option, file in pairwise(sys.argv):
+        if option == "--params-file":
+            keys = re.findall(r"(\w+)[\"']?\s*:", Path(file).read_text("utf-8", "replace"))
+            settings = Config.model_fields.keys() & keys
+            if settings and not settings & node._parameter_overrides.keys():
+                node.get_logger().warning(
+                    f"Ignored: {file} has no section for {node.get_fully_qualified_name()}. "
+                    "Put its settings under that name, or under /**"
+                )
 
 
 def _value(parameter: Parameter) -> Any:

@@ -120,6 +120,12 @@ def test_a_setting_that_cannot_work_fails_at_start(settings, cause):
         assert cause in node.log and "Traceback" not in node.log
 
 
+def test_a_parameter_file_for_another_namespace_is_reported(sgg_node, tmp_path):
+    (tmp_path / "params.yaml").write_text("sgg_node:\n  ros__parameters:\n    max_rate: 2.0\n")
+    live = sgg_node("--params-file", str(tmp_path / "params.yaml"), autostart=False)
+    live.wait_until(lambda: f"has no section for {live.namespace}/sgg_node" in live.process.log)
+
+
 def test_an_import_failure_names_the_interpreter_and_the_remedy(tmp_path, monkeypatch):
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(\"No module named 'torch'\")")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
