@@ -15,25 +15,47 @@ class OpenSetSettings(Settings):
         0.5, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
     )
     unknown_scale: float = setting(
-        0.2, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
+        0.7, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
     )
     iterations: int = setting(10, "Updates made by `simple` and `full`.", live=True, ge=0, le=1600)
     energy_threshold: float = setting(
         -10.0, "`energy` calls a region unknown above this.", live=True, ge=-100.0, le=100.0
     )
 
+    @property
+    def weighs_background(self) -> bool:
+        """Whether the method infers `q`. The others only apply a rule to the model's classes."""
+        return self.method in ("initial", "simple", "full")
+
 
 class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.5, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.7, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
-        0.5, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
+        0.62, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
     )
     relation_threshold: float = setting(
         0.3, "The least score of a relation from the model.", live=True, ge=0.0, le=1.0
+    )
+    calibrated: bool = setting(
+        True, "Off scores nodes as the open-set method ranks them, for research.", live=True
+    )
+    known_calibration: tuple[float, ...] = setting(
+        (0.0, 1.0, 0.0, 0.0),
+        "Weights of a known object's confidence, from `sgg tune`.",
+        live=True,
+        min_length=4,
+        max_length=4,
+    )
+    unknown_calibration: tuple[float, ...] = setting(
+        (0.0, 0.0, 1.0, 0.0),
+        "Weights of an unknown object's confidence, from `sgg tune`.",
+        live=True,
+        min_length=4,
+        max_length=4,
     )
     classes: tuple[str, ...] = setting(
         (), "Publish only these labels (`unknown` is one). Empty publishes all.", live=True

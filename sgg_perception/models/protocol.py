@@ -17,7 +17,7 @@ class Regions(NamedTuple):
     class_probs: Any
     """n x C, for the known classes. What is left of 1 is background."""
     predicate_probs: Any
-    """n x n x P, indexed by subject, then object. What is left of 1 is "no relation"."""
+    """n x n x P, by subject, then object, given that both are objects. The rest is "no relation"."""
     objectness: Any = None
     """n: the probability that a region is an object of any class, known or not."""
     class_logits: Any = None

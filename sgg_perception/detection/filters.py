@@ -1,0 +1,81 @@
+"""Keeps out of the graph what the user does not want in it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from sgg_perception.boxes import area
+from sgg_perception.config import Config
+from sgg_perception.detection.weighing import Floats
+from sgg_perception.errors import ConfigError, InputError
+from sgg_perception.graph import SceneGraph
+from sgg_perception.io.encodings import decode_picture
+
+_LEAST_SIDE = 1.0  # pixels
+
+
+class Filters:
+    """`labels` are all that nodes can have, against which the class filters are checked."""
+
+    def __init__(self, config: Config, labels: Collection[str]) -> None:
+        self._config = config
+        self._masked = _masked_area(config) if config.ignore_mask else None
+        for name in (*config.classes, *config.ignore_classes):
+            if name not in labels:
+                (nearest,) = get_close_matches(name, labels, n=1, cutoff=0)
+                raise ConfigError(f"no object has the label {name!r}; the nearest is {nearest!r}")
+
+    def allows_boxes(self, boxes: Floats, width: int, height: int) -> NDArray[np.bool_]:
+        sides = boxes[:, 2:] - boxes[:, :2]
+        allowed: NDArray[np.bool_] = (
+            (sides.min(1) >= _LEAST_SIDE)
+            & (sides.max(1) >= self._config.min_box_size)
+            & (area(boxes) <= self._config.max_box_share * width * height + 1)
+        )
+        if (sums := self._masked) is not None:  # the mask is stretched over the image
+            scale = np.tile((np.array(sums.shape[::-1]) - 1) / (width, height), 2)
+            cells = np.c_[np.floor(boxes * scale)[:, :2], np.ceil(boxes * scale - 1e-3)[:, 2:]]
+            x0, y0, x1, y1 = cells.astype(int).T
+            allowed &= sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] <= area(cells) / 2
+        return allowed
+
+    def keep_labels(self, graph: SceneGraph) -> SceneGraph:
+        """Applied last, so that taught names and surfaces can be filtered too."""
+        wanted, unwanted = self._config.classes, self._config.ignore_classes
+        if not (wanted or unwanted):
+            return graph
+
+        def allowed(label: str) -> bool:
+            return label not in unwanted and (not wanted or label in wanted)
+
+        nodes = {node.id: node for node in graph.nodes if allowed(node.label)}
+        return replace(
+            graph,
+            nodes=tuple(nodes.values()),
+            edges=tuple(e for e in graph.edges if e.subject in nodes and e.object in nodes),
+            events=tuple(
+                event
+                for event in graph.events
+                if allowed(event.subject_label)
+                and allowed(event.object_label or event.subject_label)
+            ),
+        )
+
+
+def _masked_area(config: Config) -> NDArray[np.int32]:
+    """The mask's summed-area table."""
+    try:
+        rgb = decode_picture(
+            Path(config.ignore_mask).expanduser().read_bytes(), config.max_megapixels
+        )
+    except (OSError, InputError) as error:
+        raise ConfigError(f"ignore_mask {config.ignore_mask}: {error}") from error
+    white = rgb.max(2) > 127
+    if white.all() or not white.any():
+        raise ConfigError(f"ignore_mask {config.ignore_mask} needs both white and black parts")
+    return np.asarray(cv2.integral(white.astype(np.uint8)))

@@ -1,0 +1,36 @@
+"""From the `model` setting to a model."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+from sgg_perception.config import Config
+from sgg_perception.errors import ModelError
+from sgg_perception.models.protocol import SceneModel
+
+
+def load_model(config: Config) -> SceneModel:
+    kind, _, name = config.model.partition(":")
+    if config.model == "detr":
+        from sgg_perception.models.default import DetrModel
+
+        return DetrModel(config)
+    if kind == "hf":
+        from sgg_perception.models.huggingface import HuggingFaceModel
+
+        return HuggingFaceModel(name, config)
+    if kind == "saved":
+        from sgg_perception.models.saved import SavedModel
+
+        return SavedModel(Path(name).expanduser(), config)
+    try:
+        build = resolve_name(config.model)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ModelError(
+            f"model {config.model!r} is not detr, hf:NAME, saved:FOLDER or a class that "
+            f"imports: {error}"
+        ) from error
+    model = build(config) if callable(build) else None
+    if not (callable(model) and hasattr(model, "classes") and hasattr(model, "predicates")):
+        raise ModelError(f"model {config.model!r} needs `classes`, `predicates` and `__call__`")
+    found: SceneModel = model
+    return found

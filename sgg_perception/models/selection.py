@@ -1,0 +1,70 @@
+"""Chooses a fixed number of regions from DETR's queries and the head's proposals."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sgg_perception.boxes import iou
+from sgg_perception.models.detr import Detections
+
+_SAME_OBJECT = 0.5  # IoU
+_SAME_QUERY = 0.8  # DETR seldom repeats itself, so overlapping queries are mostly two objects
+_SURE = 0.7  # from this class probability on, a query's box stands for its object
+_CANDIDATES = 128
+
+
+class Selection(NamedTuple):
+    boxes: Tensor
+    class_probs: Tensor
+    class_logits: Tensor
+    objectness: Tensor
+
+
+def best_proposals(logits: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
+    """The objectness (B, k) and boxes (B, k, 4) of the map's highest peaks."""
+    scores = logits.sigmoid()
+    peaks = scores * (scores == functional.max_pool2d(scores, 3, 1, 1))
+    objectness, cells = peaks.flatten(1).topk(min(_CANDIDATES, peaks[0].numel()))
+    return objectness, _take(boxes.flatten(1, 2), cells)
+
+
+def select_regions(
+    queries: Detections, objectness: Tensor, proposals: Tensor, count: int
+) -> Selection:
+    """One region for each object. Shapes are static, and nothing waits for the device."""
+    certainty = queries.class_probs.amax(-1)
+    overlap = iou(proposals, queries.boxes)
+    same = overlap > _SAME_OBJECT
+    # A proposal takes the classes of the surest query on it; a query, its proposals' objectness.
+    nearest = (same * certainty[:, None] + overlap * 1e-3).argmax(-1)
+    inherited = _take(queries.class_probs, nearest) * same.any(-1, keepdim=True)
+    query_objectness = (same * objectness[..., None]).amax(1)
+
+    boxes = torch.cat([queries.boxes, proposals], 1)
+    priority = torch.cat(
+        [torch.where(certainty > _SURE, 1 + certainty, certainty * 0.1), objectness], 1
+    )
+    sure = priority > 1
+    limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_QUERY, _SAME_OBJECT)
+    order = priority.argsort(dim=1, stable=True).argsort(dim=1)  # no ties
+    beats = (iou(boxes, boxes) > limit) & (order[:, :, None] > order[:, None])
+    kept = ~(beats & ~beats.any(1)[..., None]).any(1)  # only the unbeaten suppress
+
+    class_probs = torch.cat([queries.class_probs, inherited], 1)
+    objectness = torch.cat([query_objectness, objectness], 1)
+    worth = torch.maximum(objectness, class_probs.amax(-1) ** 2)
+    chosen = (worth + kept).topk(count).indices
+    real = kept.gather(1, chosen)  # repeats only fill the count, and must not look like objects
+    logits = torch.cat([queries.class_logits, _take(queries.class_logits, nearest)], 1)
+    return Selection(
+        _take(boxes, chosen),
+        _take(class_probs, chosen) * real[..., None],
+        _take(logits, chosen),
+        objectness.gather(1, chosen) * real,
+    )
+
+
+def _take(rows: Tensor, indices: Tensor) -> Tensor:
+    return rows.gather(1, indices[..., None].expand(-1, -1, rows.shape[-1]))

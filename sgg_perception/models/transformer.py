@@ -1,0 +1,90 @@
+"""DETR's encoder and decoder, for inference on unpadded images."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+WIDTH = 256
+_HEADS = 8
+_HIDDEN = 2048
+
+
+class Linear(nn.Linear):
+    """A linear layer and a ReLU as one unit, which a runtime can fuse."""
+
+    def __init__(self, inputs: int, outputs: int, relu: bool = False) -> None:
+        super().__init__(inputs, outputs)
+        self.relu = relu
+
+    def forward(self, features: Tensor) -> Tensor:
+        result = super().forward(features)
+        return result.relu_() if self.relu else result
+
+
+class Attention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (
+            Linear(WIDTH, WIDTH) for _ in range(4)
+        )
+
+    def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        q, k, v = (
+            tokens.unflatten(-1, (_HEADS, -1)).transpose(1, 2)
+            for tokens in (self.q_proj(queries), self.k_proj(keys), self.v_proj(values))
+        )
+        attended = functional.scaled_dot_product_attention(q, k, v)
+        result: Tensor = self.out_proj(attended.transpose(1, 2).flatten(2))
+        return result
+
+
+class _Layer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.self_attn = Attention()
+        self.self_attn_layer_norm = nn.LayerNorm(WIDTH)
+        self.fc1 = Linear(WIDTH, _HIDDEN, relu=True)
+        self.fc2 = Linear(_HIDDEN, WIDTH)
+        self.final_layer_norm = nn.LayerNorm(WIDTH)
+
+    def attend_to_self(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        placed = tokens + positions
+        result: Tensor = self.self_attn_layer_norm(tokens + self.self_attn(placed, placed, tokens))
+        return result
+
+    def feed_forward(self, tokens: Tensor) -> Tensor:
+        result: Tensor = self.final_layer_norm(tokens + self.fc2(self.fc1(tokens)))
+        return result
+
+
+class EncoderLayer(_Layer):
+    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        return self.feed_forward(self.attend_to_self(tokens, positions))
+
+
+class DecoderLayer(_Layer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder_attn = Attention()
+        self.encoder_attn_layer_norm = nn.LayerNorm(WIDTH)
+
+    def forward(self, queries: Tensor, positions: Tensor, keys: Tensor, memory: Tensor) -> Tensor:
+        queries = self.attend_to_self(queries, positions)
+        found = self.encoder_attn(queries + positions, keys, memory)
+        return self.feed_forward(self.encoder_attn_layer_norm(queries + found))
+
+
+def sine_positions(rows: int, columns: int, device: torch.device) -> Tensor:
+    """DETR's position code for each cell of a map: (rows * columns, WIDTH)."""
+    pairs = WIDTH // 4
+    frequencies = 10_000 ** (-torch.arange(pairs, device=device) / pairs)
+
+    def along(cells: int) -> Tensor:
+        turns = torch.arange(1, cells + 1, device=device) * (2 * math.pi / cells)
+        angles = turns[:, None] * frequencies
+        return torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
+
+    y, x = torch.broadcast_tensors(along(rows)[:, None], along(columns)[None])
+    return torch.cat([y, x], -1).flatten(0, 1)

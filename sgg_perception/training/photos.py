@@ -1,0 +1,29 @@
+"""Annotated photographs, loaded for training."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sgg_perception.errors import InputError
+from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.encodings import decode_picture
+from sgg_perception.training.views import Photo
+
+# Parts of a building are scenery. Announced as unknown objects, they would bury the ones that matter.
+SCENERY = {
+    "blinds", "cabinet", "ceiling", "counter", "curtain", "door", "floor", "floor mat", "mirror",
+    "otherstructure", "shower curtain", "wall", "window",
+}  # fmt: skip
+
+
+def load_photos(path: Path, background_weight: float, max_megapixels: float) -> list[Photo]:
+    photos = []
+    for image in read_annotations(path).images:
+        try:
+            rgb = decode_picture(image.path.read_bytes(), max_megapixels)
+        except InputError as error:
+            raise InputError(f"{image.path}: {error}") from error
+        things = np.array([label not in SCENERY for label in image.labels], bool)
+        boxes, crowds = image.boxes[things & ~image.crowd], image.boxes[things & image.crowd]
+        photos.append(Photo(rgb, boxes, crowds, background_weight))
+    return photos
