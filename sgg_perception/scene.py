@@ -19,6 +19,7 @@ from sgg_perception.geometry.placement import Sightings, is_sure, place
 from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.tracking.history import History
+from sgg_perception.tracking.margins import Margins
 from sgg_perception.tracking.taught import TaughtObjects
 from sgg_perception.tracking.track import Track
 from sgg_perception.tracking.tracker import Tracker
@@ -95,7 +96,7 @@ class SceneBuilder:
             replace(node, last_seen_ns=seen.stamp_ns, **location)
             for node, location in zip(found, _locations(solids, camera), strict=True)
         )
-        image, metric = self._edges(nodes, seen.edges, solids, camera, set())
+        image, metric = self._edges(nodes, seen.edges, self._layout(nodes, solids, camera, set()))
         return replace(seen, nodes=nodes, edges=(*image, *metric))
 
     def _tracked(
@@ -107,7 +108,8 @@ class SceneBuilder:
         stream: _Stream,
     ) -> SceneGraph:
         config, history = self.config, stream.history
-        tick, tracks, solids, ids, ended = stream.tracker.update(sightings, frame, camera, config)
+        update = stream.tracker.update(sightings, frame, camera, config)
+        tick, tracks, solids, ids, moving, ended = update
         camera = stream.tracker.camera
         # Thresholds and filters may have changed since a track began.
         wanted = [self._is_wanted(t.node) and is_sure(t.node, t.best_score, config) for t in tracks]
@@ -118,26 +120,31 @@ class SceneBuilder:
             for edge in seen.edges
             if edge.subject in ids and edge.object in ids
         ]
-        image, metric = self._edges(nodes, stated, solids, camera, history.resting)
+        layout = self._layout(nodes, solids, camera, history.resting)
+        image, metric = self._edges(nodes, stated, layout)
+        margins = Margins(nodes, moving, layout, config)
         edges, events = history.publish(
-            nodes, image, metric, ended, tick, config.max_geometric_edges
+            nodes, image, metric, margins, ended, tick, config.max_geometric_edges
         )
         return replace(seen, nodes=nodes, edges=edges, events=events, epoch=stream.epoch)
 
-    def _edges(
+    def _layout(
         self,
         nodes: Sequence[Node],
-        stated: Sequence[Edge],
         solids: Array,
         camera: DepthCamera | None,
         resting: set[tuple[int, int]],
+    ) -> Layout | None:
+        if camera is None or solids["valid"].sum() < 2:
+            return None
+        return Layout(nodes, solids, camera.has_gravity, self.config, resting)
+
+    def _edges(
+        self, nodes: Sequence[Node], stated: Sequence[Edge], layout: Layout | None
     ) -> tuple[Sequence[Edge], Sequence[Edge]]:
         """The image edges and the metric ones."""
         image = image_edges([node for node in nodes if node.visible], stated, self.config)
-        if camera is None or solids["valid"].sum() < 2:
-            return image, ()
-        layout = Layout(nodes, solids, camera.has_gravity, self.config, resting)
-        return layout.without_disproved(image), layout.edges()
+        return (layout.without_disproved(image), layout.edges()) if layout else (image, ())
 
     def _is_wanted(self, node: Node) -> bool:
         """The class filters hold for taught names, surfaces and remembered nodes too."""

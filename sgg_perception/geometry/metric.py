@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,13 +18,27 @@ PREDICATES = ("on", "above", "below", "in_front_of", "behind", "near", "far")
 _NAMES = np.array(PREDICATES, object)
 _DEPTH_MARGIN = 0.02
 _FOOTPRINT_MARGIN = 0.02
+_REACH = 0.3
+"""Only one side of each object is seen, so two that touch can show a gap this wide."""
 
 _RESTING = ("on", "sitting_on", "standing_on", "lying_on", "riding")
 _TOUCHING = (*_RESTING, "in", "holding", "carrying", "wearing", "attached_to")
 
 
+class _Facts(NamedTuple):
+    """n x n matrices, indexed by subject, then object, in the order of `PREDICATES`."""
+
+    on: Array
+    above: Array
+    below: Array
+    in_front_of: Array
+    behind: Array
+    near: Array
+    far: Array
+
+
 class Layout:
-    """How n nodes lie to each other in 3D. Each matrix is indexed by subject, then object."""
+    """How two or more placed nodes lie to each other in 3D."""
 
     def __init__(
         self,
@@ -36,41 +51,31 @@ class Layout:
         """`resting` are the (subject, object) ids that were `on` when last published."""
         placed = [row for row, node in enumerate(nodes) if node.position is not None]
         self._nodes = nodes = [nodes[row] for row in placed]
-        self._rows = {node.id: row for row, node in enumerate(nodes)}
-        self._limit = config.max_geometric_edges
-        solids = solids[placed]
+        self._rows = rows = {node.id: row for row, node in enumerate(nodes)}
+        self._solids = solids = solids[placed]
+        self._has_gravity, self._config = has_gravity, config
         visible = np.array([node.visible for node in nodes], bool)
+        self._both_visible = visible[:, None] & visible
+        # The part of a table that is in view says nothing about what lies on the rest.
+        self._left_on = np.zeros(self._both_visible.shape, bool)
+        for subject, support in resting:
+            if subject in rows and support in rows and not visible[rows[subject]]:
+                self._left_on[rows[subject], rows[support]] = True
 
         self._gaps = gaps(solids, solids)
-        self._in_front = solids["back"][:, None] + _DEPTH_MARGIN < solids["front"]
-        self._in_front &= visible[:, None] & visible
-        self._on = self._above = self._no_support = np.zeros(self._gaps.shape, bool)
-        if has_gravity:
-            self._on, self._above, self._no_support = _by_gravity(solids)
-        # The part of a table that is in view says nothing about what lies on the rest.
-        for subject, support in resting:
-            row, other = self._rows.get(subject), self._rows.get(support)
-            if row is not None and other is not None and not visible[row]:
-                self._on[row, other] = True
-        self._above = self._above & ~self._on
-        in_contact = self._on | self._on.T
-        self._gaps[in_contact], self._in_front[in_contact] = 0, False
-        self._near = self._gaps <= config.near_distance
-        self._apart = self._gaps > np.maximum(solids["slack"][:, None] + solids["slack"], 0.3)
+        self._slack = solids["slack"][:, None] + solids["slack"]
+        self._facts = self._judge(0)
+        self._gaps[self._facts.on | self._facts.on.T] = 0
 
     def edges(self) -> list[Edge]:
-        """The metric edges, nearest pairs first."""
-        if len(self._nodes) < 2:
-            return []
-        facts = (self._on, self._above, self._above.T, self._in_front, self._in_front.T)
-        holds = np.stack([*facts, self._near, ~self._near], -1)
+        """The metric edges: near pairs first, then far ones that are in view, then the rest."""
+        limit, holds = self._config.max_geometric_edges, np.stack(self._facts, -1)
+        rank = self._gaps + 1e3 * (self._facts.far & ~self._both_visible)
         first, second = np.nonzero(~np.tri(len(holds), dtype=bool))
-        nearest = np.argsort(self._gaps[first, second], kind="stable")[: (self._limit + 1) // 2]
+        nearest = np.argsort(rank[first, second], kind="stable")[: (limit + 1) // 2]
         pairs = np.column_stack([first[nearest], second[nearest]])
         subjects, objects = pairs.ravel(), pairs[:, ::-1].ravel()
-        chosen, predicates = (
-            found[: self._limit] for found in np.nonzero(holds[subjects, objects])
-        )
+        chosen, predicates = (found[:limit] for found in np.nonzero(holds[subjects, objects]))
         subjects, objects = subjects[chosen], objects[chosen]
 
         ids = np.array([node.id for node in self._nodes], object)
@@ -87,16 +92,7 @@ class Layout:
 
     def without_disproved(self, edges: Iterable[Edge]) -> list[Edge]:
         """Image edges, less those that only look true. One with an unplaced node stays."""
-        if len(self._nodes) < 2:
-            return list(edges)
-        disproved = {
-            **dict.fromkeys(_TOUCHING, self._apart.tolist()),
-            **dict.fromkeys(_RESTING, (self._apart | self._no_support).tolist()),
-            **dict.fromkeys(("near", "next_to"), (self._apart & ~self._near).tolist()),
-            "in_front_of": self._in_front.T.tolist(),
-            "behind": self._in_front.tolist(),
-        }
-        rows = self._rows
+        disproved, rows = self._disproved(self._facts, 0), self._rows
         return [
             edge
             for edge in edges
@@ -105,14 +101,69 @@ class Layout:
             or not disproved[edge[1]][rows[edge[0]]][rows[edge[2]]]
         ]
 
+    def is_borderline(self, edge: Edge, is_present: bool) -> bool:
+        """Whether a little error could explain a metric edge's being present, or absent."""
+        if edge.subject not in self._rows or edge.object not in self._rows:
+            return False
+        pair, loosely = (self._rows[edge.subject], self._rows[edge.object]), self._loosely
+        if not is_present:
+            return bool(getattr(loosely, edge.predicate)[pair])
+        return edge.predicate != "on" and bool(loosely.on[pair] or loosely.on.T[pair])
 
-def _by_gravity(solids: Array) -> tuple[Array, Array, Array]:
-    """Which is on which, which is above which, and which cannot be carried by which."""
+    def clearly_disproves(self, edge: Edge) -> bool:
+        """Whether an image edge would be dropped even if the measurements were a little off."""
+        table, rows = self._clearly_disproved.get(edge.predicate), self._rows
+        placed = edge.subject in rows and edge.object in rows
+        return bool(table and placed and table[rows[edge.subject]][rows[edge.object]])
+
+    @cached_property
+    def _loosely(self) -> _Facts:
+        return self._judge(1)
+
+    @cached_property
+    def _clearly_disproved(self) -> dict[str, list[list[bool]]]:
+        return self._disproved(self._facts._replace(near=self._loosely.near), 1)
+
+    def _judge(self, leeway: int) -> _Facts:
+        """With a `leeway` of 1, each predicate gets the benefit of the doubt."""
+        solids, margin = self._solids, leeway * self._slack
+        on = above = self._left_on
+        if self._has_gravity:
+            on, above = _by_gravity(solids, leeway)
+            on |= self._left_on
+        apart = ~(on | on.T)
+        above = above & apart
+        lead = solids["front"] - solids["back"][:, None]
+        in_front = (lead > _DEPTH_MARGIN - margin) & self._both_visible & apart
+        near = (self._gaps <= self._config.near_distance + margin) | ~apart
+        far = (self._gaps > self._config.near_distance - margin) & apart
+        return _Facts(on, above, above.T, in_front, in_front.T, near, far)
+
+    def _disproved(self, facts: _Facts, leeway: int) -> dict[str, list[list[bool]]]:
+        """For each image predicate that depth can judge, the pairs that cannot have it."""
+        solids = self._solids
+        apart = self._gaps > np.maximum(self._slack, _REACH) + leeway * self._slack
+        bottom, top = solids["low"][:, 2], solids["high"][:, 2]
+        floats = (bottom - solids["hidden"])[:, None] - top > 2 * self._slack
+        unsupported = (floats | (top[:, None] < bottom - self._slack)) & self._has_gravity
+        return {
+            **dict.fromkeys(_TOUCHING, apart.tolist()),
+            **dict.fromkeys(_RESTING, (apart | unsupported).tolist()),
+            **dict.fromkeys(("near", "next_to"), (apart & ~facts.near).tolist()),
+            "under": (apart & ~facts.below & self._has_gravity).tolist(),
+            "in_front_of": facts.behind.tolist(),
+            "behind": facts.in_front_of.tolist(),
+        }
+
+
+def _by_gravity(solids: Array, leeway: int) -> tuple[Array, Array]:
+    """Which is on which, and which is above which."""
     low, high, middle, slack = solids["low"], solids["high"], centres(solids), solids["slack"]
+    reach = _FOOTPRINT_MARGIN + leeway * slack
     over = np.ones((len(solids),) * 2, bool)
     for axis in (0, 1):
-        over &= middle[:, None, axis] >= low[:, axis] - _FOOTPRINT_MARGIN
-        over &= middle[:, None, axis] <= high[:, axis] + _FOOTPRINT_MARGIN
+        over &= middle[:, None, axis] >= low[:, axis] - reach
+        over &= middle[:, None, axis] <= high[:, axis] + reach
 
     # A level patch that was found under objects is a surer top than the highest point.
     has_deck = np.isfinite(solids["deck"])
@@ -126,12 +177,10 @@ def _by_gravity(solids: Array) -> tuple[Array, Array, Array]:
         (footprints[:, None] < footprints / 2) & (middle[:, None, 2] > middle[:, 2] - play),
         high[:, None, 2] > top,
     )
+    play *= 1 + leeway / 2
     on = over & upper & (clearance > -play) & (clearance < play + solids["hidden"][:, None])
     on &= ~on.T
-    # What stands on a thin book is within reach of the table's height too.
-    on &= (on.astype(np.float32) @ on.astype(np.float32)) == 0
-
-    over_top = (low[:, 2] - solids["hidden"])[:, None] - high[:, 2]
-    above = (over | over.T) & (clearance > 0) & (middle[:, None, 2] > middle[:, 2])
-    margin = slack[:, None] + slack
-    return on, above, (over_top > 2 * margin) | (high[:, None, 2] < low[:, 2] - margin)
+    if not leeway:
+        # What stands on a thin book is within reach of the table's height too.
+        on &= (on.astype(np.float32) @ on.astype(np.float32)) == 0
+    return on, (over | over.T) & (clearance > 0) & (middle[:, None, 2] > middle[:, 2])

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from sgg_perception.graph import Edge, Event, EventKind, Node
 from sgg_perception.tracking.clock import Tick
-from sgg_perception.tracking.relations import SteadyEdges
+from sgg_perception.tracking.margins import Margins
+from sgg_perception.tracking.relations import IMAGE_RIVALS, METRIC_RIVALS, Offer, SteadyEdges
 
 
 class History:
@@ -14,7 +15,7 @@ class History:
 
     def __init__(self) -> None:
         self.nodes: dict[int, Node] = {}
-        self._image, self._metric = SteadyEdges(), SteadyEdges()
+        self._image, self._metric = SteadyEdges(IMAGE_RIVALS), SteadyEdges(METRIC_RIVALS)
 
     @property
     def resting(self) -> set[tuple[int, int]]:
@@ -26,6 +27,7 @@ class History:
         nodes: Sequence[Node],
         image_edges: Sequence[Edge],
         metric_edges: Sequence[Edge],
+        margins: Margins,
         ended: Mapping[int, EventKind],
         tick: Tick,
         limit: int,
@@ -34,8 +36,10 @@ class History:
         before, after = self.nodes, {node.id: node for node in nodes}
         self.nodes = after
         visible = {node.id for node in nodes if node.visible}
-        image_added, image_removed = self._image.update(image_edges, visible, tick, limit)
-        added, removed = self._metric.update(metric_edges, after.keys(), tick, limit)
+        image = Offer(image_edges, visible, margins.image)
+        metric = Offer(metric_edges, set(after), margins.metric)
+        image_added, image_removed = self._image.update(image, tick, limit)
+        added, removed = self._metric.update(metric, tick, limit)
         events = (
             *_of_edges("relation_removed", image_removed + removed, before),
             *(Event(ended.get(i, "lost"), i, n.label) for i, n in before.items() if i not in after),

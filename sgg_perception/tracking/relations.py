@@ -2,59 +2,108 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from itertools import islice
+from math import inf
 from operator import countOf, itemgetter
+from typing import NamedTuple
 
+from sgg_perception.geometry.refinement import consistent
 from sgg_perception.graph import Edge
 from sgg_perception.tracking.clock import Tick
 
 Triplet = tuple[int, str, int]
 _triplet, _source = itemgetter(0, 1, 2), itemgetter(4)
-_LAYOUT = ("far", "near", "left_of", "right_of", "above", "below", "in_front_of", "behind")
+_DIRECTIONS, _DISTANCES = ("left_of", "right_of", "above", "below"), ("far", "near")
+_LAYOUT = (*_DISTANCES, *_DIRECTIONS, "in_front_of", "behind")
+
+IMAGE_RIVALS = {name: family for family in (_DIRECTIONS, _DISTANCES) for name in family}
+METRIC_RIVALS = dict.fromkeys(_DISTANCES, _DISTANCES)
+
+
+class Offer(NamedTuple):
+    """One frame's edges of one basis."""
+
+    edges: Sequence[Edge]
+    ids: Set[int]
+    """The nodes that may have such edges."""
+    margin: Callable[[Edge, bool], float]
+    """Seconds to doubt an edge's being absent (False) or present (True), where it may be noise."""
 
 
 class SteadyEdges:
     """The published edges of one basis.
 
-    An edge is added once it has been there, and removed once it has been absent, for a frame's
-    `patience` on end. Both take equally long, so an edge has left before its opposite can enter.
+    An edge leaves once it has been clearly false for a frame's `patience` on end. One of a family
+    of `rivals` enters when none of the others is left. Any other enters once it has been clearly
+    true for as long, by which time whatever contradicts it has left.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, rivals: Mapping[str, Sequence[str]]) -> None:
         self.published: dict[Triplet, Edge] = {}
+        self._rivals = rivals
         self._ids: Set[int] = frozenset()
         self._disputed_since: dict[Triplet, float] = {}
 
-    def update(
-        self, edges: Sequence[Edge], ids: Set[int], tick: Tick, limit: int
-    ) -> tuple[list[Edge], list[Edge]]:
-        """Take a frame's edges between the nodes `ids`; return the news, as added and removed.
+    def update(self, offer: Offer, tick: Tick, limit: int) -> tuple[list[Edge], list[Edge]]:
+        """Publish up to `limit` geometric edges. Returns the news, as added and removed."""
+        old = self.published
+        current = dict(zip(map(_triplet, offer.edges), offer.edges, strict=True))
+        lasting, disputed = self._ids & offer.ids, {}
+        last_frame, patience = tick.now - tick.step, tick.patience
 
-        No more than `limit` geometric edges are published.
-        """
-        old, current = self.published, dict(zip(map(_triplet, edges), edges, strict=True))
-        lasting, disputed = self._ids & ids, {}
-        last_frame, due = tick.now - tick.step, tick.now - tick.patience
+        def is_doubted(key: Triplet, edge: Edge, is_present: bool) -> bool:
+            since = self._disputed_since.get(key, last_frame)
+            margin = offer.margin(edge, is_present)
+            if tick.now - since >= max(margin, patience):
+                return False
+            if margin < inf:
+                disputed[key] = since
+            return True
+
         # Sets reuse the hashes that a dict has stored. Sorting makes the events repeatable.
         keys, old_keys = set(current), set(old)
         entering, leaving = sorted(keys - old_keys), sorted(old_keys - keys)
-        for key in (*entering, *leaving):
-            since = self._disputed_since.get(key, last_frame)
-            if since > due and key[0] in lasting and key[2] in lasting:
-                disputed[key] = since
-                if current.pop(key, None) is None:
-                    current[key] = old[key]
-        if len(current) > limit:
-            excess = countOf(map(_source, current.values()), "geometry") - limit
-            furthest = (key for key in reversed(current) if current[key].source == "geometry")
-            for key in list(islice(furthest, max(excess, 0))):
-                del current[key]
-        self.published, self._ids, self._disputed_since = current, ids, disputed
+        held = {
+            key: old[key]
+            for key in leaving
+            if key[0] in lasting and key[2] in lasting and is_doubted(key, old[key], False)
+        }
+        for key in entering:
+            subject, predicate, other = key
+            if subject in lasting and other in lasting:
+                if rivals := self._rivals.get(predicate):
+                    waits = any((subject, rival, other) in held for rival in rivals)
+                else:
+                    waits = is_doubted(key, current[key], True)
+                if waits:
+                    del current[key]
+        current.update(held)
+        if held and any(current[key].source == "model" for key in entering if key in current):
+            _drop_contradicted(current)
+        _drop_furthest(current, limit)
+        self.published, self._ids = current, offer.ids
+        self._disputed_since = disputed
         return (
             [current[key] for key in entering if key in current and _is_news(key, lasting, old)],
             [old[key] for key in leaving if key not in current and _is_news(key, lasting, current)],
         )
+
+
+def _drop_contradicted(edges: dict[Triplet, Edge]) -> None:
+    """A weak edge that is still being held yields to a better one of the model's."""
+    stated = [edge for edge in edges.values() if edge.source == "model"]
+    best = {(edge.subject, edge.object): edge for edge in reversed(consistent(stated))}
+    for edge in set(stated).difference(best.values()):
+        del edges[edge[:3]]
+
+
+def _drop_furthest(edges: dict[Triplet, Edge], limit: int) -> None:
+    if len(edges) > limit:
+        excess = countOf(map(_source, edges.values()), "geometry") - limit
+        furthest = (key for key in reversed(edges) if edges[key].source == "geometry")
+        for key in list(islice(furthest, max(excess, 0))):
+            del edges[key]
 
 
 def _is_news(key: Triplet, lasting: Set[int], others: Mapping[Triplet, Edge]) -> bool:

@@ -23,6 +23,7 @@ STATE = np.dtype(
         ("whole", bool),  # Whether the solid was measured clear of the image's border.
         ("seen_at", np.float64),
         ("doubted_since", np.float64),  # When its place was last not seen to be empty.
+        ("moving_until", np.float64),  # It counts as moving for a moment after it has stopped.
         ("seen_for", np.float64),
         ("missed_for", np.float64),  # Time in plain view, undetected, since it was last seen.
     ],

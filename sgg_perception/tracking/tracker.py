@@ -33,6 +33,8 @@ class Update(NamedTuple):
     """One for each track; not valid where it has no position to publish."""
     ids: dict[int, int]
     """The track of each sighting, by their ids."""
+    moving: set[int]
+    """The ids of those that have lately moved, other than with the whole picture."""
     ended: dict[int, EventKind]
 
 
@@ -88,6 +90,7 @@ class Tracker:
             owners[columns], missed[rows] = rows, False
             self._state["box"][rows], self._state["velocity"][rows] = new["box"][columns], 0
             self._state["whole"][rows] = False
+            self._state["moving_until"][rows] = tick.now + 2 * DEADLINE
 
         self._continue(seen, new, owners, tick)
         self._miss(missed, presence, frame, tick)
@@ -180,6 +183,8 @@ class Tracker:
         shift = np.where(abs(first) < abs(second), first, second) * (first * second > 0)
         pace = np.maximum(tick.now - old["seen_at"], tick.step) + _VELOCITY_SECONDS / 2
         new["velocity"] = old["velocity"] + shift / pace[:, None]
+        is_moving = np.hypot(*new["velocity"].T) > (new["box"][:, 2:] - new["box"][:, :2]).min(1)
+        new["moving_until"] = np.where(is_moving, tick.now + 2 * DEADLINE, old["moving_until"])
         new["seen_for"] = old["seen_for"] + min(tick.step, 1.0)
 
         was, now = old["solid"], new["solid"]
@@ -236,7 +241,9 @@ class Tracker:
         if unmeasured or camera is None:
             blind = [t in unmeasured or (t.visible and camera is None) for t in tracks]
             solids["valid"] &= ~np.array(blind, bool)
-        return Update(tick, tracks, solids, ids, self._ended)
+        has_moved = self._state["moving_until"][confirmed] > tick.now
+        moving = {track.id for track in compress(tracks, has_moved) if track.id is not None}
+        return Update(tick, tracks, solids, ids, moving, self._ended)
 
     def _end_tracks(self, tick: Tick, config: Config) -> None:
         state = self._state

@@ -76,6 +76,7 @@ def test_gravity_is_not_assumed_where_z_is_not_up():
     [
         (("clock", "on", "cup"), False),
         (("cup", "holding", "clock"), False),
+        (("cup", "under", "clock"), False),
         (("clock", "next_to", "cup"), False),
         (("clock", "in_front_of", "cup"), False),
         (("clock", "behind", "cup"), True),
