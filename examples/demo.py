@@ -31,6 +31,16 @@ PHOTOGRAPHS = {
 FRAMES_EACH, PAN_PIXELS, FRAME_NS, PAUSE_NS = 3, 4, 100_000_000, 3_000_000_000
 
 
+class CountingPlanner(Planner):
+    """Lets the demo wait until the planner has caught up."""
+
+    events = 0
+
+    def on_event(self, event):
+        super().on_event(event)
+        self.events += 1
+
+
 def make_bag(path):
     """A short pan across each photograph. Returns the names, by the stamps of their last frames."""
     stamp_ns, names = 0, {}
@@ -51,7 +61,7 @@ def make_bag(path):
 def play(bag, names):
     settings = {"taught_file": str(OUT / "taught.json")}
     with NodeProcess(settings) as process, Harness(process) as harness:
-        planner, overlays = Planner(namespace=harness.namespace), {}
+        planner, overlays, events = CountingPlanner(namespace=harness.namespace), {}, 0
         harness.add_node(planner)
         harness.node.create_subscription(
             TYPES["sensor_msgs/msg/Image"],
@@ -63,14 +73,15 @@ def play(bag, names):
             if isinstance(reply, SggError):
                 raise reply
             graph = reply.graph
+            events += len(graph.events)
             harness.wait_until(lambda g=graph: g.stamp_ns in overlays, "the annotated image")
-            for _ in range(len(graph.events)):  # lets the planner catch up
-                harness.spin(0.01)
+            harness.wait_until(lambda n=events: planner.events == n, "the planner")
             if name := names.get(graph.stamp_ns):
                 picture = OUT / f"{name}.png"
                 Image.fromarray(decode_image(overlays[graph.stamp_ns], 64)).save(picture)
-                print(f"{picture}: {len(graph.nodes)} nodes, {len(graph.edges)} edges")
-                print(f"  {' '.join(to_sentences(graph)[len(graph.nodes) :][:4])}\n")
+                print(f"{picture}: nodes {len(graph.nodes)}, edges {len(graph.edges)}")
+                relations = to_sentences(graph)[len(graph.nodes) :]
+                print("".join(f"  {sentence}\n" for sentence in relations[:3]))
         planner.scene.close()
 
 

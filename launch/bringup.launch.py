@@ -77,6 +77,7 @@ def start(context):
             replay += ["--topic", given["image_topic"]]
         actions.append(ExecuteProcess(cmd=list(map(str, replay)), output="screen"))
     if is_on(given, "rviz"):
+        get_package_prefix("rviz2")  # fails now, since launch would leave the node running later
         layout = Path(get_package_share_directory(PACKAGE), "config", "scene_graph.rviz")
         frame = ["-f", given["target_frame"]] if "target_frame" in given else []
         base = split(given, "scene_graph_topic")[0] or scoped(

@@ -60,6 +60,8 @@ class Diagnostics:
         rates, graph = camera.tally.rates(), camera.latest.graph
         figures = {f"{outcome} (Hz)": f"{rates[outcome]:.1f}" for outcome in OUTCOMES}
         figures |= {outcome: str(camera.tally.totals[outcome]) for outcome in OUTCOMES}
+        figures |= {f"{name} topic": source.topic for name, source in camera.inputs.items()}
+        figures["scene_graph topic"] = camera.topic
         if camera.tally.last_failure:
             figures["last failure"] = camera.tally.last_failure
         if graph is not None:

@@ -51,7 +51,7 @@ class Harness:
         self.graphs: deque[SceneGraph] = deque()
         """Those that have arrived and that nothing has returned yet."""
         self.statuses: dict[str, Status] = {}
-        """The latest diagnostics, under "node" and "camera"."""
+        """The latest diagnostics, under "node", and "camera" or each camera's name."""
         remappings = [f"/{t}:={self.namespace}/{t}" for t in GLOBAL_TOPICS if self.process]
         self.node = Node(
             f"sgg_replay_{uuid4().hex[:8]}",
@@ -64,17 +64,11 @@ class Harness:
         self._executor.add_node(self.node)
         self._publishers: dict[str, tuple[tuple[str, bool], Any]] = {}
         self._last_stamp_ns = 0
-        self.node.create_subscription(
-            TYPES["sgg_perception/msg/SceneGraph"],
-            "scene_graph",
-            lambda message: self.graphs.append(graph_from_message(message)),
-            100,
-        )
-        # Made after the subscription: a node that has found this one has found that too.
+        self._connect(self.node.resolve_topic_name("scene_graph"))
+        # Last, so that a node whose diagnostics arrive has found the other subscription too.
         self.node.create_subscription(
             TYPES["diagnostic_msgs/msg/DiagnosticArray"], "/diagnostics", self._keep_statuses, 100
         )
-        self.client = SceneClient(self.node, timeout=timeout)
 
     def add_node(self, node: Node) -> None:
         """Run your own node's callbacks too. Create it in `namespace`."""
@@ -107,10 +101,18 @@ class Harness:
             self.statuses.clear()
             self.wait_until(state, "sgg_node")
         self.wait_until(lambda: state() == "active", "sgg_node to be active")
+        if (topic := self.camera["scene_graph topic"]) != self._graph_topic:
+            self.client.close()
+            self._connect(topic)
+
+    @property
+    def camera(self) -> dict[str, str]:
+        """The diagnostic values of the node's first camera, which is the one that is fed."""
+        return next((s.values for part, s in self.statuses.items() if part != "node"), {})
 
     def count(self, outcome: str) -> int:
         """How many frames were received, processed, skipped or failed, by the last diagnostics."""
-        return int(self.statuses["camera"].values[outcome]) if "camera" in self.statuses else 0
+        return int(self.camera.get(outcome, 0))
 
     def show(self, image: Any, stamp_ns: int | None = None) -> SceneGraph:
         """Send an RGB array or an image message, and return its graph.
@@ -123,7 +125,9 @@ class Harness:
             image = image_to_message(image, stamp_ns, "camera", TYPES)
         self._last_stamp_ns = stamp_to_ns(image.header.stamp)
         type_name = f"sensor_msgs/msg/{type(image).__name__}"
-        return self.exchange("image", type_name, image, self._last_stamp_ns)
+        return self.exchange(
+            self.camera.get("image topic", "image"), type_name, image, self._last_stamp_ns
+        )
 
     def exchange(self, topic: str, type_name: str, image: Any, stamp_ns: int) -> SceneGraph:
         """As `show`, for a message or its bytes on any topic."""
@@ -138,7 +142,7 @@ class Harness:
 
         self.wait_until(answered, "a graph")
         if not self.graphs:
-            raise InputError(self.statuses["camera"].values["last failure"])
+            raise InputError(self.camera["last failure"])
         return self.graphs.popleft()
 
     def send(self, topic: str, type_name: str, message: Any, lockstep: bool = True) -> None:
@@ -151,6 +155,7 @@ class Harness:
 
     def publisher(self, topic: str, type_name: str, lockstep: bool = True) -> Any:
         """A reliable publisher that somebody listens to."""
+        topic = self.node.resolve_topic_name(topic)
         if topic in self._publishers and self._publishers[topic][0] != (type_name, lockstep):
             self.node.destroy_publisher(self._publishers.pop(topic)[1])
         if topic not in self._publishers:
@@ -174,6 +179,16 @@ class Harness:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _connect(self, topic: str) -> None:
+        self._graph_topic = topic
+        self.node.create_subscription(
+            TYPES["sgg_perception/msg/SceneGraph"],
+            topic,
+            lambda message: self.graphs.append(graph_from_message(message)),
+            100,
+        )
+        self.client = SceneClient(self.node, topic, self.timeout)
 
     def _keep_statuses(self, message: Any) -> None:
         ours = f"{self.namespace}/{NODE_NAME}".lstrip("/")

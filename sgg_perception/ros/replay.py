@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgg_perception.config import Config
-from sgg_perception.config.files import NODE_NAME
 from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import Bag, Camera, Record, find_camera
@@ -89,10 +88,12 @@ class _Player:
         self._harness, self._bag, self._camera, self._lockstep = harness, bag, camera, lockstep
         self._unanswered: deque[tuple[int, float]] = deque()
         """The stamp of each image, and when it was sent."""
+        # The node subscribes to the image last, so once that is found, all the others are.
+        harness.publisher(harness.camera["image topic"], bag.topics[camera.image].type, lockstep)
         self._routes = self._find_routes()
         for recorded, live in self._routes.items():
             harness.publisher(live, bag.topics[recorded].type, lockstep)
-        self._has_clock = bool(harness.node.count_subscribers(self._resolve("/clock")))
+        self._has_clock = self._is_heard("/clock")
 
     def in_lockstep(self, records: Iterable[Record]) -> Iterator[Reply | InputError]:
         for record in records:
@@ -136,34 +137,25 @@ class _Player:
             yield from self._collect()
         yield from [Reply(None)] * len(self._unanswered)
         if failed := harness.count("failed") - failed_before:
-            cause = harness.statuses["camera"].values["last failure"]
+            cause = harness.camera["last failure"]
             yield InputError(f"{self._bag.path}: {failed} frames failed, the last as {cause}")
 
     def _find_routes(self) -> dict[str, str]:
         """The node's topic for each of the bag's that it listens to."""
-        node, camera = self._harness.node, self._camera
-        heard = dict(node.get_subscriber_names_and_types_by_node(NODE_NAME, node.get_namespace()))
-        own_names = {
-            camera.image: "image",
-            camera.depth: "depth",
-            camera.camera_info: "camera_info",
-            **dict.fromkeys(camera.transforms, "/tf"),
-            **dict.fromkeys(camera.static_transforms, "/tf_static"),
-        }
-        # A node that was remapped to the bag's own topics is played to on those.
+        camera, figures = self._camera, self._harness.camera
         routes = {
-            recorded: recorded if recorded in heard else own_name
-            for recorded, own_name in own_names.items()
-            if recorded
+            camera.image: figures["image topic"],
+            camera.depth: figures["depth topic"],
+            camera.camera_info: figures["camera_info topic"],
         }
-        return {
-            recorded: live
-            for recorded, live in routes.items()
-            if recorded == camera.image or node.count_subscribers(self._resolve(live))
-        }
+        for topics, live in ((camera.transforms, "/tf"), (camera.static_transforms, "/tf_static")):
+            if self._is_heard(live):
+                routes |= dict.fromkeys(topics, live)
+        return {recorded: live for recorded, live in routes.items() if recorded}
 
-    def _resolve(self, topic: str) -> str:
-        return str(self._harness.node.resolve_topic_name(topic))
+    def _is_heard(self, topic: str) -> bool:
+        node = self._harness.node
+        return bool(node.count_subscribers(node.resolve_topic_name(topic)))
 
     def _check(self, record: Record) -> int:
         """An image's stamp. A damaged message raises here, as DDS would drop it in silence."""

@@ -10,7 +10,7 @@ import pytest
 
 from sgg_perception.ros.harness import Harness
 from tests.ros.bags import tenths, write_bag
-from tests.ros.support import EVERYTHING, IMAGE, PATCHES, SECOND, image, labels, listen
+from tests.ros.support import EVERYTHING, IMAGE, PATCHES, image, labels, listen
 
 pytest.importorskip("launch_ros", reason="the ROS wheels have no launch_ros")
 LAUNCH = ["ros2", "launch", "sgg_perception"]
@@ -36,7 +36,8 @@ def test_arguments_win_over_the_file_and_the_file_over_the_defaults(tmp_path):
     )
     arguments = ["image_topic:=eye/image_raw", f"params_file:={params}", "unknown_threshold:=1"]
     with launched("bringup.launch.py", *arguments) as live:
-        assert labels(live.exchange("eye/image_raw", IMAGE, image(1), SECOND)) == {"dining table"}
+        assert live.camera["image topic"] == f"{live.namespace}/eye/image_raw"
+        assert labels(live.show(image(1, jpeg=True))) == {"dining table"}
 
 
 def test_each_camera_gets_its_topic():
@@ -49,7 +50,7 @@ def test_each_camera_gets_its_topic():
 
 def test_a_bag_is_played_on_simulated_time(tmp_path):
     bag = write_bag(tmp_path / "bag", tenths(5))
-    with launched("bringup.launch.py", f"bag:={bag}") as live:
+    with launched("bringup.launch.py", f"bag:={bag}", "scene_graph_topic:=seen") as live:
         live.wait_until(lambda: live.graphs and live.graphs[-1].stamp_ns == 10_400_000_000)
         answer = live.client.query("cup", "on", "dining table")
         assert len(answer.matches) == 1 and abs(answer.age) < 60
