@@ -41,7 +41,7 @@ def count_flips(graphs, frames):
         expected = np.reshape([carried(node.box, frame, following) for node in old], (-1, 4))
         overlap = iou(expected, np.reshape([node.box for node in new], (-1, 4)))
         matched = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
-        pairs = [(old[i], new[j]) for i, j in matched if overlap[i, j] > 0.3]
+        pairs = [(old[i], new[j]) for i, j in matched if overlap[i, j] > 0.5]
         flips["labels"] += sum(a.label != b.label for a, b in pairs)
         flips["nodes coming or going"] += len(old) + len(new) - 2 * len(pairs)
         before = facts(first, {a.id: b.id for a, b in pairs})
@@ -73,19 +73,21 @@ def report_flips(tracked, untracked, frames):
 
 
 def report_mug(name, place, graphs):
-    """Every visible node of a mug's size at its place counts as the mug, whatever its label."""
+    """The mug is whichever visible `cup` is drawn nearest its known place, with or without depth."""
     ids, positions, on_table = Counter(), [], []
-    for graph in graphs:
-        visible = [node for node in graph.nodes if node.visible and node.position]
-        tables = {node.id for node in visible if node.label == "dining table"}
-        for node in visible:
-            if np.linalg.norm(np.subtract(node.position, place)) < 0.1 and node.size[2] > 0.04:
-                ids[node.id, node.label] += 1
-                positions.append(node.position)
-                on = {
-                    e.object for e in graph.edges if e[:2] == (node.id, "on") and e[5] == "metric"
-                }
-                on_table += [bool(on & tables)] * bool(tables)
+    for graph, frame in graphs:
+        x, y, z, _ = np.linalg.solve(frame.pose, (*place, 1))
+        fx, fy, cx, cy = frame.intrinsics
+        pixel = x / z * fx + cx, y / z * fy + cy
+        visible = [node for node in graph.nodes if node.visible]
+        cups = {np.hypot(*np.subtract(n.centroid, pixel)): n for n in visible if n.label == "cup"}
+        if z > 0 and min(cups, default=np.inf) < 0.12 * fx / z:
+            mug = cups[min(cups)]
+            ids[mug.id] += 1
+            positions += [mug.position] * bool(mug.position)
+            tables = {node.id for node in visible if node.label == "dining table"}
+            on = {e.object for e in graph.edges if e[:2] == (mug.id, "on") and e.basis == "metric"}
+            on_table += [bool(on & tables)] * bool(tables)
     spread = np.sqrt(np.var(positions, 0).sum()) if positions else np.nan
     print(
         f"  {name}: frames by id {dict(ids)}, standard deviation {spread * 100:.1f} cm, "
@@ -108,7 +110,7 @@ def report(detections, frames):
         report_flips(tracked, untracked, frames[::stride])
         if not lacks:
             for name, place in MUGS.items():
-                report_mug(name, place, tracked)
+                report_mug(name, place, zip(tracked, frames[::stride], strict=True))
 
 
 def main():

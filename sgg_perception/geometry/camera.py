@@ -43,6 +43,11 @@ class DepthCamera:
         return self.pose[:3, 3]
 
     @property
+    def has_readings(self) -> bool:
+        step = max(1, len(self.depth) // 32)
+        return bool((self.depth[::step, ::step] > 0).any())
+
+    @property
     def forward(self) -> Array:
         """The direction of view: level where there is gravity, and zero if that leaves none."""
         axis = self.pose[:3, 2]

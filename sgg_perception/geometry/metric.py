@@ -11,13 +11,16 @@ import numpy as np
 
 from sgg_perception.config import Config
 from sgg_perception.geometry.camera import Array
-from sgg_perception.geometry.solids import centres, gaps
+from sgg_perception.geometry.solids import centres, gaps, noise
 from sgg_perception.graph import Edge, Node
 
 PREDICATES = ("on", "above", "below", "in_front_of", "behind", "near", "far")
+IN_VIEW_ONLY = ("in_front_of", "behind", "far")
+"""Stated only between visible nodes: they depend on the view, or there would be too many."""
 _NAMES = np.array(PREDICATES, object)
 _DEPTH_MARGIN = 0.02
 _FOOTPRINT_MARGIN = 0.02
+_PAPER = 0.01
 _REACH = 0.3
 """Only one side of each object is seen, so two that touch can show a gap this wide."""
 
@@ -68,11 +71,11 @@ class Layout:
         self._gaps[self._facts.on | self._facts.on.T] = 0
 
     def edges(self) -> list[Edge]:
-        """The metric edges: near pairs first, then far ones that are in view, then the rest."""
-        limit, holds = self._config.max_geometric_edges, np.stack(self._facts, -1)
-        rank = self._gaps + 1e3 * (self._facts.far & ~self._both_visible)
-        first, second = np.nonzero(~np.tri(len(holds), dtype=bool))
-        nearest = np.argsort(rank[first, second], kind="stable")[: (limit + 1) // 2]
+        """The metric edges, nearest pairs first."""
+        limit, facts = self._config.max_geometric_edges, self._facts
+        holds = np.stack(facts, -1)
+        first, second = np.nonzero(np.triu(facts.near | facts.far | facts.above | facts.below, 1))
+        nearest = np.argsort(self._gaps[first, second], kind="stable")[: (limit + 1) // 2]
         pairs = np.column_stack([first[nearest], second[nearest]])
         subjects, objects = pairs.ravel(), pairs[:, ::-1].ravel()
         chosen, predicates = (found[:limit] for found in np.nonzero(holds[subjects, objects]))
@@ -108,6 +111,10 @@ class Layout:
         pair, loosely = (self._rows[edge.subject], self._rows[edge.object]), self._loosely
         if not is_present:
             return bool(getattr(loosely, edge.predicate)[pair])
+        if edge.predicate in ("in_front_of", "behind"):
+            first, last = pair if edge.predicate == "in_front_of" else pair[::-1]
+            lead = self._solids["front"][last] - self._solids["back"][first]
+            return bool(lead < self._slack[pair])
         return edge.predicate != "on" and bool(loosely.on[pair] or loosely.on.T[pair])
 
     def clearly_disproves(self, edge: Edge) -> bool:
@@ -136,7 +143,7 @@ class Layout:
         lead = solids["front"] - solids["back"][:, None]
         in_front = (lead > _DEPTH_MARGIN - margin) & self._both_visible & apart
         near = (self._gaps <= self._config.near_distance + margin) | ~apart
-        far = (self._gaps > self._config.near_distance - margin) & apart
+        far = (self._gaps > self._config.near_distance - margin) & self._both_visible & apart
         return _Facts(on, above, above.T, in_front, in_front.T, near, far)
 
     def _disproved(self, facts: _Facts, leeway: int) -> dict[str, list[list[bool]]]:
@@ -159,14 +166,16 @@ class Layout:
 def _by_gravity(solids: Array, leeway: int) -> tuple[Array, Array]:
     """Which is on which, and which is above which."""
     low, high, middle, slack = solids["low"], solids["high"], centres(solids), solids["slack"]
-    reach = _FOOTPRINT_MARGIN + leeway * slack
-    over = np.ones((len(solids),) * 2, bool)
-    for axis in (0, 1):
-        over &= middle[:, None, axis] >= low[:, axis] - reach
-        over &= middle[:, None, axis] <= high[:, axis] + reach
-
     # A level patch that was found under objects is a surer top than the highest point.
     has_deck = np.isfinite(solids["deck"])
+    over = np.ones((len(solids),) * 2, bool)
+    for axis in (0, 1):
+        half = (high[:, axis] - low[:, axis]) / 2
+        over &= (
+            abs(middle[:, None, axis] - middle[:, axis])
+            <= half + _FOOTPRINT_MARGIN + leeway * slack
+        )
+
     top = np.where(has_deck, solids["deck"], high[:, 2])
     clearance = low[:, None, 2] - top
     play = slack[:, None] + np.where(has_deck, 0, np.minimum(slack, slack[:, None]))
@@ -181,6 +190,7 @@ def _by_gravity(solids: Array, leeway: int) -> tuple[Array, Array]:
     on = over & upper & (clearance > -play) & (clearance < play + solids["hidden"][:, None])
     on &= ~on.T
     if not leeway:
-        # What stands on a thin book is within reach of the table's height too.
-        on &= (on.astype(np.float32) @ on.astype(np.float32)) == 0
+        # What stands on a book is within reach of the table's height too. Paper does not count.
+        is_raised = clearance > noise(solids["depth"])[:, None] + _PAPER
+        on &= ~(is_raised & (on.astype(np.float32) @ on.astype(np.float32) > 0))
     return on, (over | over.T) & (clearance > 0) & (middle[:, None, 2] > middle[:, 2])

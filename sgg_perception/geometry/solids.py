@@ -26,6 +26,7 @@ SOLID = np.dtype(
         ("back", np.float64),
         ("depth", np.float64),  # The mean depth of the points.
         ("slack", np.float64),  # How far off a side of the box may be.
+        ("coverage", np.float64),  # The share of its box that has depth, weighted to the centre.
         ("hidden", np.float64),  # How much further down it may reach, behind something nearer.
         ("deck", np.float64),  # The height of a level surface that it offers, or NaN.
         ("probes", np.float64, (_PROBES, 3)),  # A few of the points, to look for it again.
@@ -93,7 +94,8 @@ def measure(camera: DepthCamera, boxes: Array, sure: Array) -> Measurement:
     candidates = (depth > 0) & ~on_plane
     if camera.has_gravity:
         candidates &= ~_on_crossing_level(offsets[2], depth, candidates)
-    flat = _is_flat(depth[inside] > 0, on_plane[inside], weights)
+    coverage = (depth[inside] > 0) @ _CENTRALITY
+    flat = _is_flat(depth[inside] > 0, on_plane[inside], weights, coverage)
     candidates[flat, :SAMPLES] = on_plane[flat, :SAMPLES]
 
     focal = (camera.intrinsics.fx + camera.intrinsics.fy) / 2
@@ -114,6 +116,7 @@ def measure(camera: DepthCamera, boxes: Array, sure: Array) -> Measurement:
     solids = enclose(camera, offsets[inside], depth, kept)
     solids["slack"] += spans * solids["depth"] / _GRID
     solids["hidden"] = (in_front.sum(1) >= _SIDE // 2) * spans * solids["depth"]
+    solids["coverage"] = coverage
     foot = on_plane[:, SAMPLES:]
     ground = (offsets[2, :, SAMPLES:] * foot).sum(1) / foot.sum(1).clip(min=1) + camera.origin[2]
     level = np.abs(normals @ camera.pose[2, :3]) > 0.9
@@ -141,7 +144,7 @@ def enclose(camera: DepthCamera, offsets: Array, depth: Array, kept: Array) -> A
     solids["front"], solids["back"] = low[:, 3], high[:, 3]
     solids["depth"] = (depth * kept).sum(1) / counts.clip(min=1)
     solids["slack"] = 2 * noise(solids["depth"])
-    solids["deck"] = np.nan
+    solids["deck"], solids["coverage"] = np.nan, 1
     ranks = (counts[:, None] * (np.arange(_PROBES) + 0.5) / _PROBES).astype(np.intp)
     probes = np.argsort(~kept, kind="stable")[each[:, None], ranks]
     solids["probes"] = offsets[:, each[:, None], probes].transpose(1, 2, 0) + camera.origin
@@ -200,10 +203,10 @@ def _on_crossing_level(heights: Array, depth: Array, candidates: Array) -> Array
     return np.asarray((abs(rise) < tolerance) & stands_out[:, None])
 
 
-def _is_flat(seen: Array, on_plane: Array, weights: Array) -> Array:
+def _is_flat(seen: Array, on_plane: Array, weights: Array, coverage: Array) -> Array:
     """Objects that lie in the plane around them, as opposed to those that give no depth."""
     raised, level = ((seen & ~on_plane) * weights).sum(1), (on_plane * weights).sum(1)
-    centre_is_seen = seen @ _CENTRALITY >= 0.8 * seen.mean(1)
+    centre_is_seen = coverage >= np.maximum(0.8 * seen.mean(1), 0.45)
     return np.asarray((raised < 0.2 * level) & centre_is_seen)
 
 

@@ -38,15 +38,19 @@ class Matcher:
         )
         self._same_label = old[:, None] == new
         self._likeness = _likeness(tracks.appearances, sightings.appearances)
+        named_old, named_new = (
+            np.array([not n.unknown for n in s.nodes]) for s in (tracks, sightings)
+        )
+        self._other_class = named_old[:, None] & named_new & ~self._same_label
         self._is_surface = np.array([node.source == "surface" for node in sightings.nodes])
 
     def by_place(
-        self, expected: Sequence[Array], is_fresh: Array, sure: Array, play: float
+        self, expected: Sequence[Array], is_fresh: Array, standing: Array, sure: Array, play: float
     ) -> tuple[Array, Array]:
         """Pair the tracks with sightings near their place; returns the rows of both.
 
         `expected` holds guesses of each track's box, which may be `play` pixels off. They count
-        where `is_fresh`, or where there is no position to go by.
+        where `is_fresh`, or where there is no position to go by. `standing` favours a track.
         """
         old, new = self._old["solid"], self._new["solid"]
         grow = np.array([-play, -play, play, play])
@@ -64,22 +68,35 @@ class Matcher:
             same_deck = placed & touching & (abs(old["deck"][:, None] - new["deck"]) < _SAME_DECK)
             fit = np.where(same_deck, 0.5 + fit / 2, fit * ~(self._is_surface & (overlap < 0.5)))
 
-        need = np.where(self._same_label, 0.2, 0.45) + 0.15 * ~sure - 0.15 * self._likeness
+        need = (
+            0.35
+            + 0.15 * self._other_class
+            - 0.15 * self._same_label
+            + 0.15 * ~sure
+            - 0.2 * self._likeness
+        )
         rows, columns = np.nonzero(fit > need)
         same, likeness = self._same_label[rows, columns], self._likeness[rows, columns]
         # A change of light shows around the object too.
         recoloured = self._colour_gap("inside", rows, columns)
         relit = self._colour_gap("around", rows, columns)
-        replaced = recoloured - relit > OTHER_COLOUR * np.where(same, 1.5, 1) * (1 + likeness)
+        replaced = recoloured - relit > OTHER_COLOUR * (1 + 0.5 * same + likeness.clip(min=0))
         replaced &= ~self._is_surface[columns]
-        worth = fit[rows, columns] + 0.2 * same + 0.3 * likeness + 0.3 * sure[columns]
-        worth += 0.2 * is_fresh[rows] + 0.2 * (1 - np.minimum(recoloured / 100, 1))
-        return self._assign(rows, columns, worth * ~replaced)
+        worth = (
+            fit[rows, columns]
+            + 0.2 * same
+            - 0.2 * self._other_class[rows, columns]
+            + 0.3 * likeness
+            + 0.3 * sure[columns]
+        )
+        worth += standing[rows] + 0.2 * (1 - np.minimum(recoloured / 100, 1))
+        # Squared, so that one good pair is not broken up to make two poor ones.
+        return self._assign(rows, columns, worth.clip(min=0) ** 2 * ~replaced)
 
     def by_look(self, vacated: Array, unclaimed: Array) -> tuple[Array, Array]:
         """Pair tracks that have left their place with sightings that look the same elsewhere."""
         sizes = np.sqrt((area(self._old["box"])[:, None] + 1) / (area(self._new["box"]) + 1))
-        possible = vacated[:, None] & unclaimed & self._same_label & (self._likeness >= 0)
+        possible = vacated[:, None] & unclaimed & self._same_label & (self._likeness > -0.1)
         rows, columns = np.nonzero(possible & (sizes > 0.4) & (sizes < 2.5))
         tolerance = SAME_COLOUR * (1 + self._likeness[rows, columns])
         return self._assign(rows, columns, tolerance - self._colour_gap("inside", rows, columns))
@@ -115,7 +132,7 @@ def _likeness(old: Sequence[Array | None], new: Sequence[Array | None]) -> Array
         return likeness
     cosines = np.array(known_old) @ np.array(known_new).T
     usual = np.partition(cosines.ravel(), cosines.size // 2)[cosines.size // 2]
-    if usual < 0.999:
-        known = np.ix_([v is not None for v in old], [v is not None for v in new])
-        likeness[known] = np.maximum(2 * (cosines - usual) / (1 - usual) - 1, -1)
-    return likeness
+    known = np.ix_([v is not None for v in old], [v is not None for v in new])
+    # Among objects that all look alike, small differences stay small.
+    likeness[known] = (cosines - (1 + usual) / 2) / max((1 - usual) / 2, 0.35)
+    return np.maximum(likeness, -1)

@@ -36,8 +36,8 @@ class History:
         before, after = self.nodes, {node.id: node for node in nodes}
         self.nodes = after
         visible = {node.id for node in nodes if node.visible}
-        image = Offer(image_edges, visible, margins.image)
-        metric = Offer(metric_edges, set(after), margins.metric)
+        image = Offer(image_edges, visible, set(), margins.image)
+        metric = Offer(metric_edges, visible, after.keys() - visible, margins.metric)
         image_added, image_removed = self._image.update(image, tick, limit)
         added, removed = self._metric.update(metric, tick, limit)
         events = (

@@ -37,7 +37,9 @@ class Margins:
         if self._layout and self._layout.clearly_disproves(edge):
             return 0.0
         if edge.source == "geometry":
-            return inf if self._nearly_holds(edge) else 0.0
+            if is_present:  # `far` where depth had vetoed `near`, or a pair that was over the limit
+                edge = edge._replace(predicate="near" if edge.predicate == "far" else "")
+            return inf if edge.predicate and self._nearly_holds(edge) else 0.0
         # Between objects at rest, a weak relation that comes or goes is the model wavering.
         is_weak = edge.score < self._config.relation_threshold + _SCORE_MARGIN
         at_rest = edge.subject not in self._moving and edge.object not in self._moving

@@ -8,6 +8,7 @@ from math import inf
 from operator import countOf, itemgetter
 from typing import NamedTuple
 
+from sgg_perception.geometry.metric import IN_VIEW_ONLY
 from sgg_perception.geometry.refinement import consistent
 from sgg_perception.graph import Edge
 from sgg_perception.tracking.clock import Tick
@@ -25,8 +26,9 @@ class Offer(NamedTuple):
     """One frame's edges of one basis."""
 
     edges: Sequence[Edge]
-    ids: Set[int]
-    """The nodes that may have such edges."""
+    visible: Set[int]
+    remembered: Set[int]
+    """The unseen nodes that may have such edges too."""
     margin: Callable[[Edge, bool], float]
     """Seconds to doubt an edge's being absent (False) or present (True), where it may be noise."""
 
@@ -35,21 +37,29 @@ class SteadyEdges:
     """The published edges of one basis.
 
     An edge leaves once it has been clearly false for a frame's `patience` on end. One of a family
-    of `rivals` enters when none of the others is left. Any other enters once it has been clearly
+    of `rivals` takes over when the published one leaves. Any other enters once it has been clearly
     true for as long, by which time whatever contradicts it has left.
     """
 
     def __init__(self, rivals: Mapping[str, Sequence[str]]) -> None:
         self.published: dict[Triplet, Edge] = {}
         self._rivals = rivals
-        self._ids: Set[int] = frozenset()
+        self._last = Offer((), set(), set(), lambda *_: 0.0)
         self._disputed_since: dict[Triplet, float] = {}
 
     def update(self, offer: Offer, tick: Tick, limit: int) -> tuple[list[Edge], list[Edge]]:
         """Publish up to `limit` geometric edges. Returns the news, as added and removed."""
         old = self.published
         current = dict(zip(map(_triplet, offer.edges), offer.edges, strict=True))
-        lasting, disputed = self._ids & offer.ids, {}
+        last, disputed = self._last, {}
+        in_view = last.visible & offer.visible
+        known = (last.visible | last.remembered) & (offer.visible | offer.remembered)
+
+        def has_past(key: Triplet) -> bool:
+            """Whether the edge could be in both graphs. Others come and go with their nodes."""
+            ids = in_view if key[1] in IN_VIEW_ONLY else known
+            return key[0] in ids and key[2] in ids
+
         last_frame, patience = tick.now - tick.step, tick.patience
 
         def is_doubted(key: Triplet, edge: Edge, is_present: bool) -> bool:
@@ -65,28 +75,29 @@ class SteadyEdges:
         keys, old_keys = set(current), set(old)
         entering, leaving = sorted(keys - old_keys), sorted(old_keys - keys)
         held = {
-            key: old[key]
-            for key in leaving
-            if key[0] in lasting and key[2] in lasting and is_doubted(key, old[key], False)
+            key: old[key] for key in leaving if has_past(key) and is_doubted(key, old[key], False)
         }
         for key in entering:
-            subject, predicate, other = key
-            if subject in lasting and other in lasting:
-                if rivals := self._rivals.get(predicate):
-                    waits = any((subject, rival, other) in held for rival in rivals)
-                else:
-                    waits = is_doubted(key, current[key], True)
-                if waits:
-                    del current[key]
+            rivals = [(key[0], name, key[2]) for name in self._rivals.get(key[1], ())]
+            if old_keys.isdisjoint(rivals):
+                waits = has_past(key) and is_doubted(key, current[key], True)
+            else:
+                waits = not held.keys().isdisjoint(rivals)
+            if waits:
+                del current[key]
         current.update(held)
         if held and any(current[key].source == "model" for key in entering if key in current):
             _drop_contradicted(current)
-        _drop_furthest(current, limit)
-        self.published, self._ids = current, offer.ids
+        _trim(current, old, limit)
+        self.published, self._last = current, offer
         self._disputed_since = disputed
         return (
-            [current[key] for key in entering if key in current and _is_news(key, lasting, old)],
-            [old[key] for key in leaving if key not in current and _is_news(key, lasting, current)],
+            [current[key] for key in entering if key in current and _is_news(key, has_past, old)],
+            [
+                old[key]
+                for key in leaving
+                if key not in current and _is_news(key, has_past, current)
+            ],
         )
 
 
@@ -98,18 +109,23 @@ def _drop_contradicted(edges: dict[Triplet, Edge]) -> None:
         del edges[edge[:3]]
 
 
-def _drop_furthest(edges: dict[Triplet, Edge], limit: int) -> None:
-    if len(edges) > limit:
-        excess = countOf(map(_source, edges.values()), "geometry") - limit
+def _trim(edges: dict[Triplet, Edge], old: Mapping[Triplet, Edge], limit: int) -> None:
+    """Drop geometric edges from the far end; new ones first, or pairs would take turns."""
+    if len(edges) <= limit:
+        return
+    excess = countOf(map(_source, edges.values()), "geometry") - limit
+    if excess > 0:
         furthest = (key for key in reversed(edges) if edges[key].source == "geometry")
-        for key in list(islice(furthest, max(excess, 0))):
+        for key in sorted(islice(furthest, 3 * excess), key=old.__contains__)[:excess]:
             del edges[key]
 
 
-def _is_news(key: Triplet, lasting: Set[int], others: Mapping[Triplet, Edge]) -> bool:
+def _is_news(
+    key: Triplet, has_past: Callable[[Triplet], bool], others: Mapping[Triplet, Edge]
+) -> bool:
     """Every node lies somewhere to every other, so that is news only where it has changed."""
     subject, predicate, other = key
     if predicate not in _LAYOUT:
         return True
-    both_stay = subject in lasting and other in lasting
-    return both_stay and any((subject, name, other) in others for name in _LAYOUT)
+    # A pair with no other edge has only crossed the limit on their number.
+    return has_past(key) and any((subject, name, other) in others for name in _LAYOUT)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from sgg_perception.boxes import area, intersection
 from sgg_perception.geometry.camera import Array, DepthCamera, grid_spots, pixels_in, ring_spots
 from sgg_perception.geometry.placement import Sightings
 from sgg_perception.geometry.solids import SOLID, centres
+from sgg_perception.tracking.clock import DEADLINE, Tick
 
 _SPOTS = np.concatenate([grid_spots(5, margin=0.15), ring_spots(7, margin=0.2)[:25]])
 _PALETTE = (3, len(_SPOTS) // 2)
-_BORDER = 0.01
+_BORDER, _COVERAGE = 0.01, 0.6
+VELOCITY_SECONDS = 0.3
 
 STATE = np.dtype(
     [
@@ -20,11 +23,10 @@ STATE = np.dtype(
         ("around", np.float32, _PALETTE),  # ...and just outside it.
         ("solid", SOLID),
         ("face", np.float64, 2),  # The box's width and height in metres.
-        ("whole", bool),  # Whether the solid was measured clear of the image's border.
+        ("whole", bool),  # Whether the solid was measured clear of the image's border and of holes.
         ("seen_at", np.float64),
         ("doubted_since", np.float64),  # When its place was last not seen to be empty.
         ("moving_until", np.float64),  # It counts as moving for a moment after it has stopped.
-        ("seen_for", np.float64),
         ("missed_for", np.float64),  # Time in plain view, undetected, since it was last seen.
     ],
     align=True,
@@ -42,7 +44,7 @@ def describe(seen: Sightings, rgb: Array, camera: DepthCamera | None, now: float
         state["face"] = sides * seen.solids["depth"][:, None] / camera.intrinsics[:2]
         size = np.array(rgb.shape[1::-1])
         clearance = np.minimum(seen.boxes[:, :2], size - seen.boxes[:, 2:]) / size
-        state["whole"] = clearance.min(1) > _BORDER
+        state["whole"] = (clearance.min(1) > _BORDER) & (seen.solids["coverage"] > _COVERAGE)
     return state
 
 
@@ -66,6 +68,59 @@ def projected_boxes(state: Array, camera: DepthCamera) -> Array:
     middles = np.column_stack([columns, rows])
     halves = state["face"] * camera.intrinsics[:2] / (2 * np.maximum(depth, 0.05)[:, None])
     return np.hstack([middles - halves, middles + halves])
+
+
+def merged(
+    old: Array, new: Array, camera: DepthCamera | None, is_anchored: bool, tick: Tick
+) -> Array:
+    """The states of tracks after the sightings that continue them. `new` is changed in place."""
+    surprise = new["box"] - old["box"]
+    # Only what both sides of a box agree on is motion: one side moves as it is covered.
+    first, second = surprise[:, :2], surprise[:, 2:]
+    shift = np.where(abs(first) < abs(second), first, second) * (first * second > 0)
+    pace = np.maximum(tick.now - old["seen_at"], tick.step) + VELOCITY_SECONDS / 2
+    new["velocity"] = old["velocity"] + shift / pace[:, None]
+    sides = new["box"][:, 2:] - new["box"][:, :2]
+    is_moving = np.hypot(*new["velocity"].T) > sides.min(1)
+    new["moving_until"] = np.where(is_moving, tick.now + 2 * DEADLINE, old["moving_until"])
+    if camera is None:
+        _take_solids(new, old, np.ones(len(new), bool))
+    elif is_anchored:
+        _merge_solids(old, new, camera)
+    return new
+
+
+def _merge_solids(old: Array, new: Array, camera: DepthCamera) -> None:
+    was, now = old["solid"], new["solid"]
+    both = was["valid"] & now["valid"]
+    # A surface is only looked for under detected objects, and stays when they go.
+    bare = both & np.isnan(now["deck"]) & (was["deck"] > now["low"][:, 2] - now["slack"])
+    bare &= was["deck"] < now["high"][:, 2] + now["slack"]
+    now["deck"][bare] = was["deck"][bare]
+    if new["whole"].all():
+        return
+    # A table that runs out of the image goes on where it was seen before.
+    goes_on = both & ~new["whole"] & (abs(was["deck"] - now["deck"]) < now["slack"])
+    for side, further in ("low", np.minimum), ("high", np.maximum):
+        now[side][goes_on, :2] = further(now[side], was[side])[goes_on, :2]
+
+    # What is left of an object at the border, or between holes, says less than the whole did.
+    lesser = was["valid"] & (~now["valid"] | (old["whole"] & ~new["whole"] & ~goes_on))
+    if lesser.any():
+        expected = clipped(projected_boxes(old, camera), *camera.depth.shape[::-1])
+        shared = intersection(expected[:, None], new["box"][:, None])[:, 0, 0]
+        stayed = shared > 0.3 * np.minimum(area(expected), area(new["box"]))
+        apart = np.maximum(was["low"] - now["high"], now["low"] - was["high"]).max(1)
+        # The camera has moved since, so the old solid's front and back are measured anew.
+        middle = (centres(was) - camera.origin) @ camera.forward
+        half = (was["back"] - was["front"]) / 2
+        was["front"], was["back"] = middle - half, middle + half
+        _take_solids(new, old, lesser & stayed & (~now["valid"] | (apart < 2 * was["slack"])))
+
+
+def _take_solids(new: Array, old: Array, rows: Array) -> None:
+    for name in ("solid", "face", "whole"):
+        new[name][rows] = old[name][rows]
 
 
 def clipped(boxes: Array, width: int, height: int) -> Array:

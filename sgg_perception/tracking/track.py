@@ -13,9 +13,11 @@ from sgg_perception.tracking.clock import Tick
 
 _VOTE_SECONDS = 3.0
 _SCORE_SECONDS = 0.3
-_PLAIN_SCORE = 0.85
-"""A detection this sure is believed without a second opinion."""
-_CONFIRM_SECONDS = 0.1
+_PLAIN_SCORE = 0.94
+"""A new object this sure is published at first sight."""
+_FIRM_SCORE = 0.85
+"""Another label this sure needs only to last, and not to outvote the past."""
+_CREDIT = 0.5
 _VIEWS, _VIEW_SECONDS = 3, 0.5
 
 
@@ -33,23 +35,34 @@ class Track:
         self.last_seen_ns = tick.stamp_ns
         self.views: deque[Array] = deque(maxlen=_VIEWS)
         """Recent appearances, some time apart, to teach from."""
-        self._born_at = self._seen_at = self._agreed_at = tick.now
+        self.sure_for = 0.0
+        """Seconds of sightings that reached their threshold, after the first."""
+        self.sure_at = self._seen_at = self._agreed_at = tick.now
         self._viewed_at = -_VIEW_SECONDS
         self._votes = {sighting.label: sighting.score}
         self._keep_view(sighting, tick)
 
     def is_confirmed(self, tick: Tick) -> bool:
         """Whether enough has been seen to publish it, or there is no time to see more."""
-        return (
-            self.best_score >= _PLAIN_SCORE
-            or self._seen_at - self._born_at >= _CONFIRM_SECONDS
-            or tick.patience <= tick.step
-        )
+        return self.best_score >= _PLAIN_SCORE or self.sure_for + tick.step >= tick.patience
 
-    def see(self, sighting: Node, tick: Tick) -> None:
+    @property
+    def standing(self) -> float:
+        """Its claim to a sighting that others fit too: greatest if published and long seen."""
+        return 0.4 * (self.visible and self.id is not None) + 0.2 * min(self.sure_for, 1.0)
+
+    def has_credit(self, tick: Tick) -> bool:
+        """Whether lesser evidence may keep it visible: for half as long as it was surely seen."""
+        return tick.now - self.sure_at <= _CREDIT * self.sure_for + 1e-6
+
+    def see(self, sighting: Node, is_sure: bool, tick: Tick) -> None:
         """Take a new sighting of the object."""
         elapsed, self._seen_at = tick.now - self._seen_at, tick.now
-        self.box, self.visible, self.last_seen_ns = sighting.box, True, tick.stamp_ns
+        if is_sure:
+            self.sure_for, self.sure_at = self.sure_for + min(tick.step, 1.0), tick.now
+        self.visible = is_sure or (self.visible and self.has_credit(tick))
+        if self.visible:
+            self.box, self.last_seen_ns = sighting.box, tick.stamp_ns
         if sighting.appearance is not None:
             self.appearance = sighting.appearance
             self._keep_view(sighting, tick)
@@ -96,7 +109,7 @@ class Track:
         if tick.now - self._agreed_at < tick.patience:
             return False
         return (
-            sighting.score >= _PLAIN_SCORE
+            sighting.score >= _FIRM_SCORE
             or (sighting.source == "taught" and self.node.unknown)
             or self._votes[sighting.label] > self._votes.get(self.node.label, 0.0)
         )

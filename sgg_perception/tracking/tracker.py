@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgg_perception.boxes import iou
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.camera import Array, DepthCamera
@@ -16,12 +17,19 @@ from sgg_perception.tracking.association import Matcher, Side
 from sgg_perception.tracking.clock import DEADLINE, Tick
 from sgg_perception.tracking.motion import Motion, MotionEstimator
 from sgg_perception.tracking.presence import Presence, look_for
-from sgg_perception.tracking.state import STATE, clipped, describe, projected_boxes
+from sgg_perception.tracking.state import (
+    STATE,
+    VELOCITY_SECONDS,
+    clipped,
+    describe,
+    merged,
+    projected_boxes,
+)
 from sgg_perception.tracking.track import Track
 
 _NOMINAL_STEP = 0.1
 """The seconds assumed between frames whose stamps are equal."""
-_VELOCITY_SECONDS = 0.3
+_GLIMPSE_SECONDS = 0.3
 
 
 class Update(NamedTuple):
@@ -79,7 +87,8 @@ class Tracker:
             )
             guesses = [clipped(boxes, frame.width, frame.height) for boxes in expected]
             play = frame.width * (0.005 + 0.03 * min(tick.step, 1.0))
-            rows, columns = matcher.by_place(guesses, is_fresh, seen.sure, play)
+            standing = np.array([track.standing for track in self.tracks])
+            rows, columns = matcher.by_place(guesses, is_fresh, standing, seen.sure, play)
             owners[columns] = rows
         missed = np.ones(len(self.tracks), bool)
         missed[owners[owners >= 0]] = False
@@ -89,10 +98,10 @@ class Tracker:
             rows, columns = matcher.by_look(vacated, unclaimed)
             owners[columns], missed[rows] = rows, False
             self._state["box"][rows], self._state["velocity"][rows] = new["box"][columns], 0
-            self._state["whole"][rows] = False
+            self._state["solid"]["valid"][rows] = False
             self._state["moving_until"][rows] = tick.now + 2 * DEADLINE
 
-        self._continue(seen, new, owners, tick)
+        self._continue(seen, new, owners, camera, tick)
         self._miss(missed, presence, frame, tick)
         born = np.flatnonzero(seen.sure & (owners < 0))
         if len(born):
@@ -150,7 +159,7 @@ class Tracker:
         sides = (state["box"][:, 2:] - state["box"][:, :2]).min(1)
         is_moving = is_fresh & (np.hypot(*state["velocity"].T) > sides / 2)
         state["velocity"][was_missed & ~is_moving] = 0
-        drift = state["velocity"] * min(tick.step, _VELOCITY_SECONDS)
+        drift = state["velocity"] * min(tick.step, VELOCITY_SECONDS)
         # It went out of sight front first, so the front is further on than its last box says.
         lead = drift * was_missed[:, None] / 2
         at_rest = motion.apply(state["box"])
@@ -171,37 +180,14 @@ class Tracker:
             flags[:, missed] = look_for(self._state[missed], frame.rgb, camera, is_fresh[missed])
         return Presence(*flags)
 
-    def _continue(self, seen: Sightings, new: Array, owners: Array, tick: Tick) -> None:
+    def _continue(
+        self, seen: Sightings, new: Array, owners: Array, camera: DepthCamera | None, tick: Tick
+    ) -> None:
         columns = np.flatnonzero(owners >= 0)
         rows = owners[columns]
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-            self.tracks[row].see(seen.nodes[column], tick)
-        old, new = self._state[rows], new[columns]
-        surprise = new["box"] - old["box"]
-        # Only what both sides of a box agree on is motion: one side moves as it is covered.
-        first, second = surprise[:, :2], surprise[:, 2:]
-        shift = np.where(abs(first) < abs(second), first, second) * (first * second > 0)
-        pace = np.maximum(tick.now - old["seen_at"], tick.step) + _VELOCITY_SECONDS / 2
-        new["velocity"] = old["velocity"] + shift / pace[:, None]
-        is_moving = np.hypot(*new["velocity"].T) > (new["box"][:, 2:] - new["box"][:, :2]).min(1)
-        new["moving_until"] = np.where(is_moving, tick.now + 2 * DEADLINE, old["moving_until"])
-        new["seen_for"] = old["seen_for"] + min(tick.step, 1.0)
-
-        was, now = old["solid"], new["solid"]
-        margin = was["slack"][:, None]
-        within = ((now["low"] > was["low"] - margin) & (now["high"] < was["high"] + margin)).all(1)
-        # The part of an object that is left at the image's border says less than the whole did.
-        better_before = was["valid"] & old["whole"] & ~new["whole"] & within
-        reuse = better_before | ~now["valid"]
-        if reuse.any():
-            was["front"], was["back"] = now["front"], now["back"]
-            for name in ("solid", "face", "whole"):
-                new[name][reuse] = old[name][reuse]
-        # A surface is only looked for under detected objects, and stays when they go.
-        still_holds = (now["low"][:, 2] - now["slack"] < was["deck"]) & was["valid"]
-        still_holds &= np.isnan(now["deck"]) & (was["deck"] < now["high"][:, 2] + now["slack"])
-        now["deck"][still_holds] = was["deck"][still_holds]
-        self._state[rows] = new
+            self.tracks[row].see(seen.nodes[column], bool(seen.sure[column]), tick)
+        self._state[rows] = merged(self._state[rows], new[columns], camera, self._is_anchored, tick)
 
     def _miss(self, missed: Array, presence: Presence, frame: Frame, tick: Tick) -> None:
         if not missed.any():
@@ -213,7 +199,7 @@ class Tracker:
         vouched = presence.unchanged & (tick.now - state["seen_at"] < tick.patience)
         for row in np.flatnonzero(missed).tolist():
             track = self.tracks[row]
-            track.visible = track.visible and bool(vouched[row])
+            track.visible = track.visible and bool(vouched[row]) and track.has_credit(tick)
             if track.visible:
                 x0, y0, x1, y1 = clipped(state["box"][row], frame.width, frame.height).tolist()
                 track.box, track.last_seen_ns = (x0, y0, x1, y1), tick.stamp_ns
@@ -222,40 +208,48 @@ class Tracker:
         self, seen: Sightings, owners: Array, camera: DepthCamera | None, tick: Tick, config: Config
     ) -> Update:
         """Confirm new tracks, end those that are over, and report."""
-        ids, unmeasured = {}, set()
-        measured = seen.solids["valid"].tolist()
-        for node, row, is_measured in zip(seen.nodes, owners.tolist(), measured, strict=True):
+        ids = {}
+        for node, row in zip(seen.nodes, owners.tolist(), strict=True):
             if row >= 0:
                 track = self.tracks[row]
                 if track.id is None and track.is_confirmed(tick):
                     track.id = next(self._ids)
                 if track.id is not None:
                     ids[node.id] = track.id
-                if not is_measured:
-                    unmeasured.add(track)
+        self._hide_doubles(tick)
         self._end_tracks(tick, config)
 
         confirmed = np.array([track.id is not None for track in self.tracks], bool)
         tracks = list(compress(self.tracks, confirmed.tolist()))
         solids = self._state["solid"][confirmed]
-        if unmeasured or camera is None:
-            blind = [t in unmeasured or (t.visible and camera is None) for t in tracks]
-            solids["valid"] &= ~np.array(blind, bool)
+        if camera is None or not camera.has_readings:
+            solids["valid"] &= ~np.array([track.visible for track in tracks], bool)
         has_moved = self._state["moving_until"][confirmed] > tick.now
         moving = {track.id for track in compress(tracks, has_moved) if track.id is not None}
         return Update(tick, tracks, solids, ids, moving, self._ended)
 
+    def _hide_doubles(self, tick: Tick) -> None:
+        """A track on lesser evidence is not shown where a surely seen one covers the same object."""
+        is_sure = np.array([track.sure_at == tick.now for track in self.tracks], bool)
+        lesser = [row for row in np.flatnonzero(~is_sure).tolist() if self.tracks[row].visible]
+        if lesser and is_sure.any():
+            overlap = iou(self._state["box"][lesser], self._state["box"][is_sure]).max(1)
+            for row in compress(lesser, overlap > 0.5):
+                self.tracks[row].visible = False
+
     def _end_tracks(self, tick: Tick, config: Config) -> None:
         state = self._state
         unseen_for = tick.now - state["seen_at"]
-        if not unseen_for.any():
+        visible = np.array([track.visible for track in self.tracks], bool)
+        if visible.all():
             return
-        visible = np.array([track.visible for track in self.tracks])
+        sure_for, sure_at = np.array([(t.sure_for, t.sure_at) for t in self.tracks]).T
         confirmed = np.array([track.id is not None for track in self.tracks])
-        overdue = ~visible & (unseen_for >= tick.patience)
+        overdue = ~visible & (tick.now - sure_at >= tick.patience)
         gone = ~visible & (tick.now - state["doubted_since"] >= max(tick.patience, 1e-6))
         # What was only glimpsed, and is not found again in plain view, was likely never there.
-        doubted = state["missed_for"] > np.maximum(config.image_memory, 2 * state["seen_for"])
+        doubted = state["missed_for"] > np.maximum(config.image_memory, 2 * sure_for)
+        doubted |= (sure_for < _GLIMPSE_SECONDS) & (tick.now - sure_at > config.image_memory)
         keep = ~(gone | (overdue & (doubted | ~confirmed | _is_taken(state, visible & confirmed))))
         remembered = np.flatnonzero(keep & ~visible & confirmed)
         oldest_last = remembered[np.argsort(unseen_for[remembered], kind="stable")]
