@@ -27,6 +27,7 @@ from sgg_perception.training.relations_data import (
 )
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_WIDTH = 96
 _FOLDS = 5
 _BATCH = 24
 _LEAST_UPDATES = 400
@@ -46,12 +47,8 @@ class Recipe:
     balance: float = 0.0
     """From 0 to 1: how far rare predicates are favoured, trading recall for mean recall."""
     seed: int = 0
-    width: int = 96
-    rooms: int = 5000
-    junk: int = 4
-    unrelated_weight: float = 0.3
-    rate: float = 4e-3
-    decay: float = 0.1
+    rooms: int = 8000
+    """How many simulated scenes `robot` adds."""
 
 
 def train_relations(
@@ -103,9 +100,7 @@ def train_relations(
         return weights
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
-        network = RelationNetwork(
-            embeddings.shape[1] + 1, len(predicates), recipe.width, recipe.steps
-        )
+        network = RelationNetwork(embeddings.shape[1] + 1, len(predicates), _WIDTH, recipe.steps)
         _fit(network, weights, examples, recipe, rng)
     return balanced(replace(weights, network=network.eval()), recipe.balance)
 
@@ -141,12 +136,14 @@ def _fit(
         own = count_pairs(fold, len(weights.names), len(weights.predicates))
         priors.append(replace(weights, counts=(weights.counts - own).clamp(min=0)).prior(rows))
 
-    augmentation = Augmentation(recipe.junk, recipe.unrelated_weight, _mirrored(weights.predicates))
+    people = [row for row, name in enumerate(weights.names) if name in relations_vocabulary.PEOPLE]
+    mirrored = _mirrored(weights.predicates)
+    augmentation = Augmentation(people, mirrored)
     updates = sum(-(-len(fold) // _BATCH) for fold in folds)
     epochs = max(recipe.epochs, -(-_LEAST_UPDATES // updates))
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=recipe.decay, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, recipe.rate, total_steps=epochs * updates, pct_start=0.1
+        optimiser, 4e-3, total_steps=epochs * updates, pct_start=0.1
     )
     for _ in trange(epochs, desc="Training", unit="epoch", disable=None):
         for fold, prior in zip(folds, priors, strict=True):

@@ -25,6 +25,10 @@ Translate = Callable[[str, str, str], Iterable[tuple[str, bool]]]
 MAX_BOXES = 64
 """Training keeps this many boxes of a larger image, those with relations first."""
 _COLUMNS = ("subject", "predicate", "object", "count")
+_JUNK = 4
+"""The most junk regions added to a usual image. One batch in twelve gets four times as many."""
+_UNRELATED_WEIGHT = 0.3
+"""Pairs without a label count for less, as people leave most true relations unlabelled."""
 _HIDDEN_SHARES = (0, 0, 0.2, 0.7)
 """Each image has one of these shares of its classes replaced by "unknown"."""
 
@@ -118,10 +122,8 @@ def read_triplet_counts(path: Path) -> list[tuple[str, str, str, float]]:
 class Augmentation:
     """Makes clean annotations look like a detector's regions."""
 
-    junk: int
-    """The most junk regions added to a usual image. One batch in twelve gets four times as many."""
-    unrelated_weight: float
-    """Pairs without a label count for less, as people leave most true relations unlabelled."""
+    never_unknown: Sequence[int]
+    """Detectors know people, so an unknown thing must not learn to ride or hold."""
     mirrored: Sequence[int] | None
     """What each predicate, and "no relation", turns into in a mirror. None turns mirroring off."""
 
@@ -135,7 +137,7 @@ class Augmentation:
 
     def _batch(self, examples: Sequence[Example], rng: np.random.Generator) -> Batch:
         counts = np.array([len(example.boxes) for example in examples])
-        junk = rng.integers(self.junk + 1) * (4 if rng.random() < 1 / 12 else 1)
+        junk = rng.integers(_JUNK + 1) * (4 if rng.random() < 1 / 12 else 1)
         shape = len(examples), int(counts.max() + junk)
         real = np.arange(shape[1]) < counts[:, None]
         size = np.stack([example.size for example in examples])
@@ -154,14 +156,14 @@ class Augmentation:
         lookalike = ~real & (iou(boxes, originals * real[..., None]).max(-1) > 0.5)
         objectness = np.where(real, rng.beta(4, 1, shape), rng.beta(1, 4, shape)) * ~lookalike
         hidden = rng.random(shape) < rng.choice(_HIDDEN_SHARES, (shape[0], 1))
-        classes[hidden] = -1
+        classes[hidden & ~np.isin(classes, self.never_unknown)] = -1
 
         if self.mirrored is not None:
             flipped = rng.random(shape[0]) < 0.5
             boxes[flipped, :, ::2] = size[flipped, None, :1] - boxes[flipped][..., [2, 0]]
             targets[flipped] = targets[flipped][..., self.mirrored]
         weight = np.where(real, 1, objectness).astype(np.float32)
-        targets[..., -1] *= self.unrelated_weight * weight[:, :, None] * weight[:, None, :]
+        targets[..., -1] *= _UNRELATED_WEIGHT * weight[:, :, None] * weight[:, None, :]
         arrays = size, boxes, classes, objectness.astype(np.float32), targets
         return Batch(*map(torch.from_numpy, arrays))
 

@@ -42,6 +42,7 @@ _SMALL = {
     "vase": (0.11, 0.11, 0.24),
     "potted plant": (0.22, 0.22, 0.35),
     "teddy bear": (0.18, 0.14, 0.25),
+    "cat": (0.42, 0.20, 0.22),
     "tv": (0.55, 0.12, 0.42),
     "microwave": (0.45, 0.32, 0.28),
     "backpack": (0.30, 0.20, 0.42),
@@ -63,7 +64,9 @@ _STANDING = {
     "suitcase": (0.4, 0.25, 0.6),
     UNKNOWN: (0.5, 0.4, 0.8),
 }
-_BASES = ("book", "box", "microwave", "suitcase", UNKNOWN)
+_BASES = ("book", "box", "microwave", "suitcase", "chair", "couch", UNKNOWN)
+_HOLLOW = ("bowl", "chair", "couch")
+"""These hold things at half their height."""
 _SERVED_IN_BOWLS = ("apple", "orange", "banana", "spoon", UNKNOWN)
 CLASSES = tuple(sorted({*_SMALL, *_SURFACES, *_STANDING} - {UNKNOWN}))
 
@@ -94,7 +97,7 @@ def simulate_room(rng: np.random.Generator) -> AnnotatedImage:
         hides = (depths < depths[:, None]) & [[b not in a.supports for b in things] for a in things]
         covered = (share_inside(inside, inside) * hides).max(1)
         seen = (area(inside) > (0.15 * area(boxes)).clip(50, 20_000)) & (covered < 0.8)
-        seen &= depths > 0.2
+        seen &= (depths > 0.1) | [thing is surface for thing in things]
         if seen.sum() >= 2:
             break
     things = [thing for thing, visible in zip(things, seen, strict=True) if visible]
@@ -102,7 +105,7 @@ def simulate_room(rng: np.random.Generator) -> AnnotatedImage:
     crowd = np.zeros(len(things), bool)
     width, height = map(int, _IMAGE)
     boxes = inside[seen].astype(np.float32)
-    return AnnotatedImage(Path(), width, height, boxes, labels, crowd, _relate(things))
+    return AnnotatedImage(Path(), width, height, boxes, labels, crowd, _relate(things, surface))
 
 
 def _pick(
@@ -122,7 +125,7 @@ def _furnish(rng: np.random.Generator) -> tuple[list[_Thing], _Thing | None]:
             foot = np.append(rng.uniform(-spread, spread, 2), 0)
         else:
             room = (on.size - 0.7 * size).clip(min=0)[:2] / 2
-            height = on.size[2] * (0.4 if on.label == "bowl" else 1)
+            height = on.size[2] * (0.5 if on.label in _HOLLOW else 1)
             foot = on.foot + np.append(rng.uniform(-room, room), height)
         new = _Thing(label, size, foot, on)
         if all(new.gap(other).max() > 0 for other in things if other.support is on):
@@ -132,7 +135,7 @@ def _furnish(rng: np.random.Generator) -> tuple[list[_Thing], _Thing | None]:
         place(*_pick(_STANDING, rng), None, 1.8)
     if rng.random() < 0.25:  # A bystander does not hold what merely stands in front of them.
         place("person", np.array(_STANDING["person"]), None, 1.8)
-    spread, stacking = rng.uniform(0.35, 1.0), rng.uniform(0, 0.3 if surface else 0.7)
+    spread, stacking = rng.uniform(0.35, 1.0), rng.uniform(0, 0.3 if surface else 0.9)
     for _ in range(rng.integers(2, 13)):
         label, size = _pick(_SMALL, rng)
         if rng.random() < 0.45:
@@ -155,7 +158,9 @@ def _photograph(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each thing's box, and the depth of its nearest corner."""
     focus = np.array([rng.normal(0, 0.2), rng.normal(0, 0.2), surface.size[2] if surface else 0.1])
-    pitch, distance = np.radians(rng.uniform(5, 55)), rng.triangular(0.4, 1.2, 3.5)
+    pitch, distance = np.radians(rng.triangular(0, 25, 75)), rng.triangular(0.6, 1.4, 3.5)
+    if surface and rng.random() < 0.3:  # A close-up, in which the table fills the picture.
+        focus, distance = things[-1].foot, things[-1].size.max() * rng.uniform(1.5, 5)
     forward = np.array([0, np.cos(pitch), -np.sin(pitch)])
     axes = np.array([[1, 0, 0], [0, -np.sin(pitch), -np.cos(pitch)], forward])
     corners = np.array([thing.foot + _CORNERS * thing.size for thing in things]).reshape(-1, 8, 3)
@@ -164,13 +169,14 @@ def _photograph(
     return np.concatenate([pixels.min(1), pixels.max(1)], 1), points[..., 2].min(1)
 
 
-def _relate(things: list[_Thing]) -> list[Relation]:
+def _relate(things: list[_Thing], surface: _Thing | None) -> list[Relation]:
     relations = []
     for (i, a), (j, b) in permutations(enumerate(things), 2):
         across, along = a.gap(b)
         reach = 0.6 * (a.size.max() + b.size.max()) / 2 + 0.1
         level = a.foot[2] < b.foot[2] + b.size[2] and b.foot[2] < a.foot[2] + a.size[2]
-        if a.support is b:
+        # A cup on a book is on the table too, as people say it.
+        if a.support is b or (b is surface and b in a.supports):
             relations.append((i, "in" if b.label == "bowl" else "on", j))
         elif a in b.supports or b in a.supports or not level:
             continue

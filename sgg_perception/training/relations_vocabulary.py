@@ -40,7 +40,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PEOPLE = _words("person people man men woman boy girl guy lady child kid player skier")
+PEOPLE = _words("person people man men woman boy girl guy lady child kid player skier")
 _CLOTHES = _words(
     "shirt pants pant jeans jean shorts short jacket coat hat cap helmet glasses sunglasses shoe "
     "shoes sneaker boot sock glove tie watch"
@@ -69,18 +69,18 @@ def _meaning(subject: str, word: str, target: str) -> tuple[str, bool]:
     """People write "on", "in" and "has" for many things; the classes tell which is meant."""
     predicate = _MEANINGS.get(word, "")
     owns, belongs = word in ("has", "with"), predicate == "on" or word == "of"
-    if subject in _PEOPLE and target in _CLOTHES and (owns or predicate == "in"):
+    if subject in PEOPLE and target in _CLOTHES and (owns or predicate == "in"):
         return "wearing", False
-    if subject in _CLOTHES and target in _PEOPLE and belongs:
+    if subject in _CLOTHES and target in PEOPLE and belongs:
         return "wearing", True
     if target in _PARTS and owns:
         return "attached_to", True
     if subject in _PARTS and belongs and target not in ("street", "road", "table", "desk"):
         return "attached_to", False
-    if subject in _PEOPLE and target in _MOUNTS and predicate in ("on", "sitting_on"):
+    if subject in PEOPLE and target in _MOUNTS and predicate in ("on", "sitting_on"):
         return "riding", False
-    if subject in _PEOPLE and target in _SEATS and predicate in ("on", "in"):
+    if subject in PEOPLE and target in _SEATS and predicate in ("on", "in"):
         return "sitting_on", False
-    if subject not in _PEOPLE and predicate == "sitting_on":
+    if subject not in PEOPLE and predicate == "sitting_on":
         return "on", False
     return ("in", True) if word == "contain" else (predicate, False)
