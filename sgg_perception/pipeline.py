@@ -56,7 +56,7 @@ class Pipeline:
             with self._timed("objects", len(frames)):
                 seen = self._detector.objects(regions, frame)
             with self._timed("scene", len(frames)):
-                graphs.append(self._detector.filters.keep_labels(self.scene(seen, frame)))
+                graphs.append(self.scene(seen, frame))
         return graphs
 
     def detect(self, image: Image) -> SceneGraph:

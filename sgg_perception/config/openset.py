@@ -44,18 +44,18 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (0.0, 1.0, 0.0, 0.0),
+        (0.0, 1.0, 0.0, 0.0, 0.0),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
-        min_length=4,
-        max_length=4,
+        min_length=5,
+        max_length=5,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (0.0, 0.0, 1.0, 0.0),
+        (0.0, 0.0, 1.0, 0.0, -1.0),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
-        min_length=4,
-        max_length=4,
+        min_length=5,
+        max_length=5,
     )
     classes: tuple[str, ...] = setting(
         (), "Publish only these labels (`unknown` is one). Empty publishes all.", live=True

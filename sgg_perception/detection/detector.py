@@ -1,6 +1,7 @@
 """One set of settings, applied to a model's regions."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from sgg_perception.detection.filters import Filters
 from sgg_perception.detection.nodes import build_graph, distinct_objects
 from sgg_perception.detection.weighing import Weighed, Weigher
 from sgg_perception.frame import Frame
+from sgg_perception.geometry.image_plane import pair_edges
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.models.protocol import Regions, SceneModel
 
@@ -39,4 +41,5 @@ class Detector:
     def candidates(self, regions: Weighed, frame: Frame) -> SceneGraph:
         """Every region, in the model's order, and every pair's best predicate."""
         scores = confidence(regions, self._config)
-        return build_graph(regions, scores, list(range(len(scores))), 0, self._model, frame)
+        graph = build_graph(regions, scores, list(range(len(scores))), 0, self._model, frame)
+        return replace(graph, edges=pair_edges(graph.nodes, graph.edges, self._config))

@@ -1,7 +1,6 @@
-"""Keeps out of the graph what the user does not want in it."""
+"""The size filters and the ignore mask."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from sgg_perception.boxes import area
 from sgg_perception.config import Config
 from sgg_perception.detection.weighing import Floats
 from sgg_perception.errors import ConfigError, InputError
-from sgg_perception.graph import SceneGraph
 from sgg_perception.io.encodings import decode_picture
 
 _LEAST_SIDE = 1.0  # pixels
@@ -43,28 +41,6 @@ class Filters:
             x0, y0, x1, y1 = cells.astype(int).T
             allowed &= sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] <= area(cells) / 2
         return allowed
-
-    def keep_labels(self, graph: SceneGraph) -> SceneGraph:
-        """Applied last, so that taught names and surfaces can be filtered too."""
-        wanted, unwanted = self._config.classes, self._config.ignore_classes
-        if not (wanted or unwanted):
-            return graph
-
-        def allowed(label: str) -> bool:
-            return label not in unwanted and (not wanted or label in wanted)
-
-        nodes = {node.id: node for node in graph.nodes if allowed(node.label)}
-        return replace(
-            graph,
-            nodes=tuple(nodes.values()),
-            edges=tuple(e for e in graph.edges if e.subject in nodes and e.object in nodes),
-            events=tuple(
-                event
-                for event in graph.events
-                if allowed(event.subject_label)
-                and allowed(event.object_label or event.subject_label)
-            ),
-        )
 
 
 def _masked_area(config: Config) -> NDArray[np.int32]:

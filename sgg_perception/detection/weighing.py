@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from sgg_perception.config.openset import OpenSetSettings
+from sgg_perception.config import Config
 from sgg_perception.errors import ModelError
 from sgg_perception.models.cuda_graph import Graphed
 from sgg_perception.models.protocol import Regions, SceneModel
@@ -37,7 +37,7 @@ class Weighed(NamedTuple):
 
 
 class Weigher:
-    def __init__(self, model: SceneModel, settings: OpenSetSettings) -> None:
+    def __init__(self, model: SceneModel, settings: Config) -> None:
         self._sizes = len(model.classes), len(model.predicates)
         self._weigh = Graphed(partial(_weigh, settings))
 
@@ -78,7 +78,7 @@ def _as_tensors(regions: Regions, classes: int, predicates: int) -> list[Tensor]
 
 
 def _weigh(
-    settings: OpenSetSettings,
+    settings: Config,
     boxes: Tensor,
     class_probs: Tensor,
     predicate_probs: Tensor,
@@ -87,10 +87,11 @@ def _weigh(
     appearance: Tensor,
 ) -> tuple[Tensor]:
     """One table with a row for each region, so that there is one download."""
-    related = predicate_probs.sum(-1)
+    both_objects: Tensor | float = 1.0
     if objectness.numel():
         present = torch.maximum(objectness, class_probs.sum(-1))
-        related = related * present * present[:, None]
+        both_objects = present * present[:, None]
+    related = predicate_probs.sum(-1) * both_objects
     q, unknown, rank = decide(class_probs, related, logits if logits.numel() else None, settings)
     if not objectness.numel():
         objectness = 1 - q[:, 2]
@@ -98,5 +99,7 @@ def _weigh(
     if not predicate_probs.numel():
         predicate_probs = related[..., None]
     predicate_prob, predicate = predicate_probs.max(-1)
+    if not settings.calibrated:  # a method's own node scores may say nothing of objectness
+        predicate_prob = predicate_prob * both_objects
     scalars = torch.stack([unknown, rank, best_class, best_prob, objectness], -1)
     return (torch.cat([boxes, q, scalars, predicate, predicate_prob, appearance], -1),)

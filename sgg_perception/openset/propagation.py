@@ -14,10 +14,10 @@ def propagate(
     observed: Tensor, foreground: Tensor, background: Tensor, relations: Tensor, iterations: int
 ) -> tuple[Tensor, Tensor]:
     """The masses (..., 2, n) after `iterations` updates, by the fastest means at hand."""
-    if observed.is_cuda and observed.shape[-1] <= _MOST_FUSED_REGIONS and find_spec("triton"):
+    if observed.shape[-1] <= _MOST_FUSED_REGIONS and _runs_triton(observed.device):
         from sgg_perception.openset.fused import propagate_fused
 
-        return propagate_fused(observed, foreground, background, relations, iterations)
+        return propagate_fused(observed, foreground, background, relations, iterations, LEAST_MASS)
     return propagate_portable(observed, foreground, background, relations, iterations)
 
 
@@ -59,6 +59,11 @@ def propagate_portable(
         odds = odds + odds.roll(count, -2)
         pair_odds = (pair_odds + related_odds).sub_(odds + odds.roll(count, -1))
     return f.reshape(observed.shape), b.reshape(observed.shape)
+
+
+def _runs_triton(device: torch.device) -> bool:
+    supported = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+    return supported and find_spec("triton") is not None
 
 
 def _pair_masses(f: Tensor, b: Tensor) -> tuple[Tensor, Tensor, Tensor]:

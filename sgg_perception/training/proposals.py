@@ -57,9 +57,9 @@ def train_proposals(
     with torch.no_grad():
         head.output.weight.mul_(0.1)
         head.output.bias.copy_(torch.tensor([-4.0, 0, 0, 0, 0]))
-    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 4e-3, total_steps=steps + 1, pct_start=0.1, anneal_strategy="linear"
+    optimizer = torch.optim.AdamW(head.parameters(), 4e-3, weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(  # up for a tenth of the steps, then down to 0
+        optimizer, lambda step: min(10 * (step + 1) / steps, (1 - step / steps) / 0.9)
     )
 
     @torch.no_grad()

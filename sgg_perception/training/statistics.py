@@ -10,17 +10,24 @@ from tqdm import tqdm
 
 from sgg_perception.models.detr import Detr
 from sgg_perception.models.int8 import Int8Conv, convolutions
+from sgg_perception.models.resize import network_input
 from sgg_perception.models.resnet import Conv
+from sgg_perception.training.views import Photo
 
+_PHOTOS = 48
 _SAMPLES = 20_000  # values kept from each map of each image
 # Clipping hurts detection more than its squared error says: the largest values mark objects.
 _HEADROOM = 1.25
 
 
 @torch.no_grad()
-def measure_statistics(detr: Detr, images: Sequence[Tensor], seed: int) -> dict[str, Tensor]:
-    """`detr` is in float32, and each image is a network input."""
+def measure_statistics(
+    detr: Detr, photos: Sequence[Photo], long_side: int, seed: int
+) -> dict[str, Tensor]:
+    """From a sample of `photos`. `detr` is in float32 on the CPU."""
     generator = torch.Generator().manual_seed(seed)
+    sample = torch.randperm(len(photos), generator=generator)[:_PHOTOS].tolist()
+    images = [network_input(photos[i].rgb, long_side, torch.device("cpu")) for i in sample]
     samples: dict[str, list[Tensor]] = defaultdict(list)
     input_means: dict[str, list[Tensor]] = defaultdict(list)
 

@@ -1,0 +1,91 @@
+"""`sgg train`: one subcommand for each shipped file of weights."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sgg_perception.cli import train_relations
+from sgg_perception.cli.eval import FILE, check_report, force_option
+from sgg_perception.cli.options import with_config
+
+if TYPE_CHECKING:
+    from sgg_perception.config import Config
+
+_out_option = click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The .safetensors file to write.",
+)
+_seed_option = click.option("--seed", default=0, type=click.IntRange(0))
+
+
+@click.group(commands=[train_relations.command], context_settings={"show_default": True})
+def command() -> None:
+    """Train the small models on your own annotations."""
+
+
+@command.command()
+@click.option(
+    "--data",
+    multiple=True,
+    required=True,
+    type=(FILE, click.FloatRange(0, 1)),
+    metavar="ANNOTATIONS WEIGHT",
+    help="A COCO file, and how surely what it leaves unboxed is background: 1 if every object "
+    "has a box, 0.2 if only some classes do.",
+)
+@_out_option
+@force_option
+@click.option("--steps", default=6000, type=click.IntRange(1))
+@_seed_option
+@with_config
+def proposals(
+    data: tuple[tuple[Path, float], ...],
+    out: Path,
+    force: bool,
+    steps: int,
+    seed: int,
+    config: Config,
+) -> None:
+    """Train the head that finds objects of any class. Load it with `proposal_weights`."""
+    from sgg_perception.models.device import choose_target
+    from sgg_perception.models.runtime import prepare_detr
+    from sgg_perception.models.weights import load_detr, save_trained
+    from sgg_perception.training.photos import load_photos
+    from sgg_perception.training.proposals import train_proposals
+
+    check_report(out, force, *(path for path, _ in data))
+    photos = [photo for item in data for photo in load_photos(*item, config.max_megapixels)]
+    target = choose_target(config)
+    detr = prepare_detr(load_detr(config.detector_weights), target)
+    save_trained(out, "proposals", train_proposals(detr, target, photos, steps, seed))
+    click.echo(f"Wrote {out}")
+
+
+@command.command()
+@click.argument("annotations", nargs=-1, required=True, type=FILE)
+@_out_option
+@force_option
+@_seed_option
+@with_config
+def statistics(
+    annotations: tuple[Path, ...], out: Path, force: bool, seed: int, config: Config
+) -> None:
+    """Measure the detector's activations, for int8 and for appearance vectors."""
+    from sgg_perception.models.weights import load_detr, save_trained
+    from sgg_perception.training.photos import load_photos
+    from sgg_perception.training.statistics import measure_statistics
+
+    check_report(out, force, *annotations)
+    photos = [
+        photo for path in annotations for photo in load_photos(path, 1, config.max_megapixels)
+    ]
+    measured = measure_statistics(
+        load_detr(config.detector_weights), photos, config.image_size, seed
+    )
+    save_trained(out, "statistics", measured)
+    click.echo(f"Wrote {out}")

@@ -1,0 +1,70 @@
+"""`sgg tune`: settings from validation data."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sgg_perception.cli.eval import FILE, aliases_option, check_report, force_option
+from sgg_perception.cli.options import with_config
+
+if TYPE_CHECKING:
+    from sgg_perception.config import Config
+
+_SHARE = click.FloatRange(0, 1)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("annotations", nargs=-1, required=True, type=FILE)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The parameter file to write.",
+)
+@force_option
+@click.option("--known-precision", default=0.7, type=_SHARE, help="Wanted of known nodes.")
+@click.option("--unknown-precision", default=0.67, type=_SHARE, help="Wanted of unknown nodes.")
+@click.option(
+    "--iterations",
+    nargs=2,
+    default=(10, 1600),
+    type=click.IntRange(0, 1600),
+    metavar="LEAST MOST",
+    help="Bounds on the inference's updates.",
+)
+@aliases_option
+@with_config
+def command(
+    annotations: tuple[Path, ...],
+    out: Path,
+    force: bool,
+    known_precision: float,
+    unknown_precision: float,
+    iterations: tuple[int, int],
+    aliases: Path | None,
+    config: Config,
+) -> None:
+    """Fit the open-set settings, confidences and cuts to validation data.
+
+    Give it annotations that you will not report on. The node and --params load the result.
+    """
+    from sgg_perception.config.files import save_parameters
+    from sgg_perception.evaluation.aliases import NO_ALIASES, read_aliases
+    from sgg_perception.pipeline import Pipeline
+    from sgg_perception.tuning.cache import run_model
+    from sgg_perception.tuning.tune import tune
+
+    check_report(out, force, *annotations, aliases)
+    table = read_aliases(aliases) if aliases else NO_ALIASES
+    model = Pipeline(config).model
+    sets = [run_model(model, path, config, table) for path in annotations]
+    precisions = {"known": known_precision, "unknown": unknown_precision}
+    bounds = range(min(iterations), max(iterations) + 1)
+    tuned = tune(model, sets, config, precisions, bounds, click.echo)
+    # The tuned values only hold for the model that they were fitted to, so that goes along.
+    given = config.model_dump(mode="json", exclude_defaults=True)
+    save_parameters(out, given | tuned)
+    click.echo(f"Wrote {out}")

@@ -1,0 +1,1 @@
+"""Fits the open-set settings, the confidence and the cuts to validation data."""

@@ -1,0 +1,106 @@
+"""Fits the published confidence, and finds the cuts that give a wanted precision."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from sgg_perception.config import Config
+from sgg_perception.detection.confidence import confidence, confidence_features
+from sgg_perception.detection.detector import Detector
+from sgg_perception.detection.nodes import distinct_objects
+from sgg_perception.detection.weighing import Floats
+from sgg_perception.evaluation.objects import HIT, IGNORED, match_boxes, match_unknowns
+from sgg_perception.io.annotations import AnnotatedImage
+from sgg_perception.models.protocol import SceneModel
+from sgg_perception.tuning.cache import CachedSet
+
+LEAST_EXAMPLES = 20
+"""Of right and of wrong nodes each. Fewer leave a setting as it was."""
+_PULL = 1.0  # towards the current weights, against overfitting a small set
+
+
+class Examples(NamedTuple):
+    features: Floats
+    right: NDArray[np.bool_]
+
+    @property
+    def enough(self) -> bool:
+        return bool(min(self.right.sum(), (~self.right).sum()) >= LEAST_EXAMPLES)
+
+
+class Cut(NamedTuple):
+    threshold: float
+    precision: float
+    nodes: int
+
+
+def collect(
+    model: SceneModel, sets: Sequence[CachedSet], config: Config, unknown: bool
+) -> Examples:
+    """The known or the unknown nodes, before any cut, that the annotations can judge."""
+    uncut = config.updated({"known_threshold": 0, "unknown_threshold": 0, "calibrated": True})
+    detector = Detector(model, uncut)
+    features, flags = [np.zeros((0, len(config.known_calibration)), np.float32)], [np.zeros(0)]
+    for one in sets:
+        if unknown and set(map(one.names.label, one.annotations.classes)) <= one.names.known:
+            continue  # its unknown objects are unlabelled, not absent
+        for regions, frame, image in zip(
+            one.regions, one.frames, one.annotations.images, strict=True
+        ):
+            weighed = detector.weigh(regions, frame)
+            scores = confidence(weighed, uncut)
+            allowed = detector.filters.allows_boxes(weighed.boxes, frame.width, frame.height)
+            chosen = np.array(distinct_objects(weighed, scores, allowed, uncut), int)
+            chosen = chosen[weighed.unknown[chosen] == unknown]
+            features.append(confidence_features(weighed, uncut)[chosen])
+            boxes, scores = weighed.boxes[chosen], scores[chosen]
+            if unknown:
+                flags.append(match_unknowns(boxes, scores, image, one.names))
+            else:
+                labels = [model.classes[index] for index in weighed.best_class[chosen]]
+                flags.append(_match_known(boxes, scores, labels, image, one))
+    judged = np.concatenate(flags)
+    return Examples(np.concatenate(features)[judged != IGNORED], judged[judged != IGNORED] == HIT)
+
+
+def fit_weights(examples: Examples, current: Sequence[float]) -> tuple[float, ...]:
+    """Logistic regression. More of a kind of evidence never lowers the confidence."""
+    features = examples.features.astype(float)
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        log_odds, drift = features @ weights, weights - current
+        error = np.logaddexp(0, log_odds).sum() - log_odds @ examples.right
+        slope = (expit(log_odds) - examples.right) @ features
+        return error + _PULL * drift @ drift, slope + 2 * _PULL * drift
+
+    bounds = [(None, None), (0, None), (0, None), (0, None), (None, 0)]
+    return tuple(minimize(loss, current, jac=True, bounds=bounds).x.round(3).tolist())
+
+
+def find_cut(examples: Examples, weights: Sequence[float], precision: float) -> Cut:
+    """The lowest threshold that gives `precision`, or else the most precise one."""
+    scores = expit(examples.features @ np.array(weights))
+    cuts = [
+        Cut(threshold, float(examples.right[kept].mean()), int(kept.sum()))
+        for threshold in (np.arange(100) / 100).tolist()
+        if (kept := scores >= threshold).sum() >= LEAST_EXAMPLES
+    ]
+    return max(cuts, key=lambda cut: min(cut.precision, precision))
+
+
+def _match_known(
+    boxes: Floats, scores: Floats, labels: list[str], image: AnnotatedImage, one: CachedSet
+) -> NDArray[np.int8]:
+    """A class that the set does not label can be neither right nor wrong."""
+    found = np.array([one.names.label(label) for label in labels], str)
+    truth = np.array([one.names.label(label) for label in image.labels], str)
+    flags = np.full(len(boxes), IGNORED, np.int8)
+    for label in set(found) & set(map(one.names.label, one.annotations.classes)):
+        own = found == label
+        wanted = (truth == label) & ~image.crowd
+        flags[own] = match_boxes(boxes[own], scores[own], image, wanted, np.zeros_like(wanted))
+    return flags
