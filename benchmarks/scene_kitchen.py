@@ -73,7 +73,7 @@ def report_flips(tracked, untracked, frames):
 
 
 def report_mug(name, place, graphs):
-    """The mug is whichever visible `cup` is drawn nearest its known place, with or without depth."""
+    """The mug is whichever visible `cup` is drawn nearest its known place."""
     ids, positions, on_table = Counter(), [], []
     for graph, frame in graphs:
         x, y, z, _ = np.linalg.solve(frame.pose, (*place, 1))

@@ -69,5 +69,9 @@ class TrackingSettings(Settings):
         "`$XDG_DATA_HOME`, or else in `~/.local/share`.",
     )
     taught_threshold: float = setting(
-        0.8, "How like a taught example an object must look.", live=True, ge=0.0, le=1.0
+        0.54,
+        "How like a taught example an object must look, as a cosine.",
+        live=True,
+        ge=0.0,
+        le=1.0,
     )

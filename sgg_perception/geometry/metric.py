@@ -178,7 +178,7 @@ def _by_gravity(solids: Array, leeway: int) -> tuple[Array, Array]:
 
     top = np.where(has_deck, solids["deck"], high[:, 2])
     clearance = low[:, None, 2] - top
-    play = slack[:, None] + np.where(has_deck, 0, np.minimum(slack, slack[:, None]))
+    play = np.where(has_deck, slack[:, None], 1.5 * np.minimum(slack, slack[:, None]))
     footprints = np.prod(high[:, :2] - low[:, :2], 1)
     # A sheet of paper is no higher than its table, but it is the smaller of the two.
     upper = np.where(
@@ -188,7 +188,8 @@ def _by_gravity(solids: Array, leeway: int) -> tuple[Array, Array]:
     )
     play *= 1 + leeway / 2
     on = over & upper & (clearance > -play) & (clearance < play + solids["hidden"][:, None])
-    on &= ~on.T
+    widths = (high - low)[:, :2].max(1)
+    on &= ~on.T & (widths[:, None] < 2 * widths)
     if not leeway:
         # What stands on a book is within reach of the table's height too. Paper does not count.
         is_raised = clearance > noise(solids["depth"])[:, None] + _PAPER

@@ -65,6 +65,9 @@ class Matcher:
             level = abs(old["depth"][:, None] - new["depth"]) < 0.15 * new["depth"]
             fit = overlap * np.where(touching | ~placed, 1, is_fresh[:, None] * (0.6 + 0.4 * level))
             fit = np.maximum(fit, _closeness(self._old, self._new) * placed)
+            # The corner of a table at the image's border is nothing like the table, but lies in it.
+            is_part = placed & (gap == 0) & self._same_label & ~self._new["whole"]
+            fit = np.maximum(fit, 0.35 * is_part)
             same_deck = placed & touching & (abs(old["deck"][:, None] - new["deck"]) < _SAME_DECK)
             fit = np.where(same_deck, 0.5 + fit / 2, fit * ~(self._is_surface & (overlap < 0.5)))
 

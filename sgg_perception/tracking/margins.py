@@ -16,7 +16,7 @@ _SECTOR_SLOPE = 2.0
 """A direction holds up to 63 degrees off its axis, where it would begin only within 45."""
 _REACH = 1.3
 _BOX_JITTER = 0.1
-_SCORE_MARGIN = 0.4
+_SCORE_MARGIN = 0.45
 _WEAK_EDGE_SECONDS = 3.0
 _AXES = {"left_of": (-1, 0), "right_of": (1, 0), "above": (0, -1), "below": (0, 1)}
 

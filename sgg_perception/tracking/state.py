@@ -81,7 +81,11 @@ def merged(
     pace = np.maximum(tick.now - old["seen_at"], tick.step) + VELOCITY_SECONDS / 2
     new["velocity"] = old["velocity"] + shift / pace[:, None]
     sides = new["box"][:, 2:] - new["box"][:, :2]
-    is_moving = np.hypot(*new["velocity"].T) > sides.min(1)
+    is_moving = np.hypot(*new["velocity"].T) > 1.5 * sides.max(1)
+    if is_anchored:  # Parallax moves a box too, but not its place.
+        travel = np.linalg.norm(centres(new["solid"]) - centres(old["solid"]), axis=1)
+        is_placed = old["solid"]["valid"] & new["solid"]["valid"]
+        is_moving &= ~is_placed | (travel > new["face"].max(1) * tick.step)
     new["moving_until"] = np.where(is_moving, tick.now + 2 * DEADLINE, old["moving_until"])
     if camera is None:
         _take_solids(new, old, np.ones(len(new), bool))

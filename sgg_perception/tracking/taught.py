@@ -17,6 +17,8 @@ from sgg_perception.tracking.lessons import Example, LessonFile
 
 MAX_EXAMPLES = 2000
 MAX_LABEL_LENGTH = 100
+_AGAINST_KNOWN = 0.75
+"""It takes a closer likeness to overrule a class that the model knows."""
 _log = logging.getLogger(__name__)
 
 
@@ -86,25 +88,34 @@ class TaughtObjects:
         self.problem, self._by_length = "", {}
         for length in {len(example.appearance) for example in examples}:
             alike = [example for example in examples if len(example.appearance) == length]
-            vectors = np.array([example.appearance for example in alike], np.float32)
-            self._by_length[length] = [example.label for example in alike], vectors
+            self._by_length[length] = _templates(alike)
         return before - self._names()
 
     def rename(self, nodes: Sequence[Node], threshold: float) -> Sequence[Node]:
         """Give each node that looks like a taught example that example's label."""
-        if not self._by_length:
-            return nodes
-        return [self._renamed(node, threshold) for node in nodes]
-
-    def _renamed(self, node: Node, threshold: float) -> Node:
-        if node.appearance is None or len(node.appearance) not in self._by_length:
-            return node
-        labels, vectors = self._by_length[len(node.appearance)]
-        cosines = vectors @ node.appearance
-        best = int(cosines.argmax())
-        if cosines[best] < threshold:
-            return node
-        return replace(node, label=labels[best], unknown=False, source="taught")
+        renamed = list(nodes)
+        for length, (labels, templates) in self._by_length.items():
+            looks = {
+                row: node.appearance
+                for row, node in enumerate(nodes)
+                if node.appearance is not None and len(node.appearance) == length
+            }
+            cosines = np.reshape(list(looks.values()), (-1, length)) @ templates.T
+            for row, best, cosine in zip(looks, cosines.argmax(1), cosines.max(1), strict=True):
+                node = nodes[row]
+                if cosine * (1 if node.unknown else _AGAINST_KNOWN) >= threshold:
+                    renamed[row] = replace(node, label=labels[best], unknown=False, source="taught")
+        return renamed
 
     def _names(self) -> set[str]:
         return {label for labels, _ in self._by_length.values() for label in labels}
+
+
+def _templates(examples: Sequence[Example]) -> tuple[list[str], Array]:
+    """Unit vectors and their labels: each example, and each label's mean for the views between."""
+    labels = [example.label for example in examples]
+    vectors = np.array([example.appearance for example in examples], np.float32)
+    names = sorted(set(labels))
+    sums = np.array([[label == name for label in labels] for name in names], np.float32) @ vectors
+    templates = np.vstack([vectors, sums])
+    return labels + names, templates / (np.linalg.norm(templates, axis=1, keepdims=True) + 1e-9)

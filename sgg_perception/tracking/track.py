@@ -17,7 +17,7 @@ _PLAIN_SCORE = 0.94
 """A new object this sure is published at first sight."""
 _FIRM_SCORE = 0.85
 """Another label this sure needs only to last, and not to outvote the past."""
-_CREDIT = 0.5
+_CREDIT = 1 / 3
 _VIEWS, _VIEW_SECONDS = 3, 0.5
 
 
@@ -52,7 +52,7 @@ class Track:
         return 0.4 * (self.visible and self.id is not None) + 0.2 * min(self.sure_for, 1.0)
 
     def has_credit(self, tick: Tick) -> bool:
-        """Whether lesser evidence may keep it visible: for half as long as it was surely seen."""
+        """Whether lesser evidence may keep it visible: for a share of the time that it was surely seen."""
         return tick.now - self.sure_at <= _CREDIT * self.sure_for + 1e-6
 
     def see(self, sighting: Node, is_sure: bool, tick: Tick) -> None:

@@ -12,7 +12,7 @@ from sgg_perception.config import Config
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.placement import Sightings
-from sgg_perception.graph import EventKind
+from sgg_perception.graph import UNKNOWN, EventKind
 from sgg_perception.tracking.association import Matcher, Side
 from sgg_perception.tracking.clock import DEADLINE, Tick
 from sgg_perception.tracking.motion import Motion, MotionEstimator
@@ -229,7 +229,7 @@ class Tracker:
         return Update(tick, tracks, solids, ids, moving, self._ended)
 
     def _hide_doubles(self, tick: Tick) -> None:
-        """A track on lesser evidence is not shown where a surely seen one covers the same object."""
+        """A track on lesser evidence is not shown where a surely seen one has its box."""
         is_sure = np.array([track.sure_at == tick.now for track in self.tracks], bool)
         lesser = [row for row in np.flatnonzero(~is_sure).tolist() if self.tracks[row].visible]
         if lesser and is_sure.any():
@@ -250,7 +250,10 @@ class Tracker:
         # What was only glimpsed, and is not found again in plain view, was likely never there.
         doubted = state["missed_for"] > np.maximum(config.image_memory, 2 * sure_for)
         doubted |= (sure_for < _GLIMPSE_SECONDS) & (tick.now - sure_at > config.image_memory)
-        keep = ~(gone | (overdue & (doubted | ~confirmed | _is_taken(state, visible & confirmed))))
+        keep = ~(gone | (overdue & (doubted | ~confirmed)))
+        if (overdue & keep).any():
+            labels = np.array([track.node.label for track in self.tracks], object)
+            keep[overdue] &= ~_is_taken(state["solid"], labels, overdue, visible & confirmed)
         remembered = np.flatnonzero(keep & ~visible & confirmed)
         oldest_last = remembered[np.argsort(unseen_for[remembered], kind="stable")]
         keep[oldest_last[config.max_remembered :]] = False
@@ -262,14 +265,17 @@ class Tracker:
             self.tracks, self._state = list(compress(self.tracks, keep)), self._state[keep]
 
 
-def _is_taken(state: Array, visible: Array) -> Array:
-    """Tracks whose room is filled by a visible one. One object is one node."""
-    solids = state["solid"]
-    others = solids[visible & solids["valid"]]
-    pad = solids["slack"][:, None, None] / 2
-    low, high = solids["low"][:, None] - pad, solids["high"][:, None] + pad
+def _is_taken(solids: Array, labels: Array, unseen: Array, visible: Array) -> Array:
+    """For each unseen track, whether a visible one fills its room. One object is one node."""
+    visible = visible & solids["valid"]
+    own, others = solids[unseen], solids[visible]
+    pad = own["slack"][:, None, None] / 2
+    low, high = own["low"][:, None] - pad, own["high"][:, None] + pad
     other_low, other_high = others["low"] - pad, others["high"] + pad
-    shared = (np.minimum(high, other_high) - np.maximum(low, other_low)).clip(min=0).prod(-1)
-    larger = np.maximum((high - low).prod(-1), (other_high - other_low).prod(-1))
-    one_deck = (shared > 0) & (abs(solids["deck"][:, None] - others["deck"]) < 2 * pad[..., 0])
-    return np.asarray(solids["valid"] & ((shared > 0.4 * larger) | one_deck).any(1))
+    shared = np.maximum(np.minimum(high, other_high) - np.maximum(low, other_low), 0).prod(-1)
+    volume, other_volume = (high - low).prod(-1), (other_high - other_low).prod(-1)
+    # A part of a chair is that chair; an unknown thing on its seat is not.
+    same_class = (labels[unseen, None] == labels[visible]) & (labels[visible] != UNKNOWN)
+    fills = shared > 0.4 * np.where(same_class, volume, np.maximum(volume, other_volume))
+    one_deck = (shared > 0) & (abs(own["deck"][:, None] - others["deck"]) < 2 * pad[..., 0])
+    return np.asarray(own["valid"] & (fills | one_deck).any(1))

@@ -125,7 +125,7 @@ def test_a_hole_in_the_depth_is_not_an_empty_place():
 @pytest.mark.parametrize("sensor", SENSORS)
 def test_missed_detections_and_wrong_labels_do_not_show(sensor):
     noisy = [BOTH, altered(BOTH, "cup"), BOTH, altered(BOTH, "cup", label="vase"), BOTH] * 4
-    graphs = play([BOTH] * 4 + noisy, 6, sensor)
+    graphs = play([BOTH] * 6 + noisy, 6, sensor)
     assert all(ids(graph) == ids(graphs[0]) for graph in graphs)
     assert not any(graph.events for graph in graphs[1:])
 
@@ -134,7 +134,7 @@ def test_a_weak_detection_keeps_a_track_alive_but_starts_none():
     weak = altered(BOTH, "cup", score=0.3)
     settings = {"known_threshold": 0.5}
     assert "cup" not in ids(play([weak] * 30, 6, scene=builder(**settings))[-1], visible=False)
-    assert "cup" in ids(play([BOTH] * 20 + [weak] * 8, 6, scene=builder(**settings))[-1])
+    assert "cup" in ids(play([BOTH] * 30 + [weak] * 8, 6, scene=builder(**settings))[-1])
 
 
 def test_a_doubtful_object_is_published_at_once_only_in_a_first_frame():
