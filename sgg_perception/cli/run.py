@@ -120,7 +120,7 @@ def command(
 def exit_by(summary: Summary) -> None:
     """End with a status other than 0 unless everything that was asked for is done."""
     if summary.interrupted:
-        click.echo("Interrupted: the outputs hold the frames up to here.", err=True)
+        click.echo("Interrupted. What was written is valid, but incomplete.", err=True)
         raise SystemExit(_INTERRUPTED)
     if summary.problems:
         raise SystemExit(1)

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 from pydantic_core import from_json, to_json
 
 from sgg_perception.errors import InputError
@@ -30,12 +30,12 @@ class _StoredNode(_Stored):
     evidence: Evidence = Evidence(1.0, 0.0, 0.0)
     nearest_class: str = ""
     source: Literal["model", "taught", "surface"] = "model"
-    last_seen_ns: int = 0
+    last_seen_ns: StrictInt = 0
 
 
 class _StoredGraph(_Stored):
     source: str = ""
-    stamp_ns: int = 0
+    stamp_ns: StrictInt = 0  # A stamp that was once a float has lost its last digits.
     frame_id: str = ""
     width: int
     height: int

@@ -28,7 +28,7 @@ def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
         x, y, z = (max(side, _THINNEST) for side in node.size or (0, 0, 0))
         opacity = (0.6 if node.unknown else 0.35) if node.visible else 0.12
         markers.add("nodes", node.id, _CUBE, (x, y, z), colour_of(node), opacity, at=centre)
-        text = caption(node, tracked=bool(graph.epoch))
+        text = caption(node, with_id=bool(graph.epoch))
         markers.add("labels", node.id, _TEXT, (0, 0, _TEXT_HEIGHT), _WHITE, at=centre, text=text)
 
     in_space = [e for e in graph.edges if e.subject in placed and e.object in placed]

@@ -11,12 +11,14 @@ from sgg_perception.io.style import caption, colour_of, key_edges
 
 _MOST_EDGES = 8
 _WIDEST_LABEL = 1.7  # times its object's longer side
+_SPOTS = np.mgrid[0.12:0.88:11j, 0.12:0.88:11j].reshape(2, -1).T  # as shares of a box
 
 
-def draw_graph(rgb: Pixels, graph: SceneGraph) -> Pixels:
+def draw_graph(rgb: Pixels, graph: SceneGraph, *, ids: bool = False) -> Pixels:
     """A copy of the image with the visible objects and their main relations.
 
-    The image may be a scaled copy of the one that the graph was made from.
+    The image may be a scaled copy of the one that the graph was made from. Labels show ids if
+    the graph is tracked, or `ids` is set.
     """
     nodes = sorted((n for n in graph.nodes if n.visible), key=lambda n: (not n.unknown, -n.score))
     size = np.tile(rgb.shape[1::-1], 2)
@@ -31,9 +33,9 @@ def draw_graph(rgb: Pixels, graph: SceneGraph) -> Pixels:
         _draw_box(canvas, node, boxes[node.id])
     # Labels claim their room first and are painted last, so that no arrow crosses over one.
     for node in nodes:
-        _place_label(canvas, node, boxes[node.id], tracked=bool(graph.epoch))
+        _place_label(canvas, node, boxes[node.id], with_id=ids or bool(graph.epoch))
     for edge in key_edges(replace(graph, edges=shown), _MOST_EDGES):
-        start, end = _arrow_ends(boxes[edge.subject], boxes[edge.object], 62 * canvas.unit)
+        start, end = _arrow_ends(boxes[edge.subject], boxes[edge.object], corners, 70 * canvas.unit)
         if _place_predicate(canvas, edge.predicate, start, end):
             canvas.arrow(start, end, colours[edge.subject], colours[edge.object])
     canvas.paint_tags()
@@ -48,10 +50,10 @@ def _draw_box(canvas: Canvas, node: Node, box: Point) -> None:
         canvas.corners(box, colour)
 
 
-def _place_label(canvas: Canvas, node: Node, box: Point, tracked: bool) -> None:
+def _place_label(canvas: Canvas, node: Node, box: Point, with_id: bool) -> None:
     """At a corner of the box. For small objects and in crowds it is shortened, or left out."""
     x0, y0, x1, y1 = box
-    name, ink = caption(node, tracked), WHITE if node.unknown else INK
+    name, ink = caption(node, with_id), WHITE if node.unknown else INK
     forms = [(name, f"{node.score:.0%}", 12), (name, "", 10)]
     if node.unknown:
         forms.append((name.replace(node.label, "?", 1), "", 10))
@@ -83,22 +85,17 @@ def _place_predicate(canvas: Canvas, predicate: str, start: Point, end: Point) -
     return canvas.place(tag, corners, most_hidden=0.6) is not None
 
 
-def _arrow_ends(subject: Point, target: Point, shortest: float) -> tuple[Point, Point]:
-    """From the subject's centre, only as far into the object as it takes to be unmistakable."""
-    start, centre = (subject[:2] + subject[2:]) / 2, (target[:2] + target[2:]) / 2
-    if area(subject) > area(target):  # Start from the part of a large subject that is nearby.
-        end, start = _arrow_ends(target, subject, shortest)
+def _arrow_ends(subject: Point, target: Point, boxes: Point, length: float) -> tuple[Point, Point]:
+    """From the smaller object's centre to a nearby spot that shows the larger one and no other."""
+    if area(subject) > area(target):
+        end, start = _arrow_ends(target, subject, boxes, length)
         return start, end
-    heading = centre - start
-    distance = float(np.hypot(*heading))
-    if distance < shortest / 2:  # One is centred on the other: aim below it.
-        heading, distance = np.array((0.0, 1.0)), float(target[3] - start[1])
-    else:
-        heading /= distance
-    with np.errstate(divide="ignore", invalid="ignore"):
-        leaves = np.nanmin((subject[2:] - start) / abs(heading), initial=np.inf)
-        enters = np.nanmax(
-            (abs(centre - start) - 0.7 * (target[2:] - centre)) / abs(heading), initial=0
-        )
-    reach = min(max(leaves + shortest / 2, enters, shortest), distance)
-    return start, (start + heading * reach).clip(target[:2], target[2:])
+    start = (subject[:2] + subject[2:]) / 2
+    spots = target[:2] + _SPOTS * (target[2:] - target[:2])
+    margin, smaller = length / 8, boxes[area(boxes) < area(target)]
+    inside = (spots[:, None] > smaller[:, :2] - margin) & (spots[:, None] < smaller[:, 2:] + margin)
+    across, down = (spots - start).T / length
+    distance = np.hypot(across, down)
+    # Things mostly rest on what is below them, so that is where an arrow reads best.
+    costs = abs(distance - 1) + 3 * inside.all(axis=2).sum(axis=1) - 0.6 * down / (distance + 0.1)
+    return start, spots[costs.argmin()]

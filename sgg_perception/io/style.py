@@ -1,7 +1,7 @@
 """What pictures, markers and reports show of a graph, and in which colours."""
 
 from collections import Counter
-from zlib import crc32
+from zlib import adler32
 
 from sgg_perception.graph import Edge, Node, SceneGraph
 
@@ -16,6 +16,10 @@ _KNOWN_COLOURS: tuple[Colour, ...] = (
     (150, 176, 255),
     (186, 236, 104),
     (110, 240, 232),
+    (255, 178, 92),
+    (200, 170, 255),
+    (128, 226, 122),
+    (214, 226, 240),
 )
 _NEIGHBOURLY = ("near", "next_to", "in_front_of", "behind")
 _CONTACT = ("on", "in")
@@ -25,12 +29,11 @@ def colour_of(node: Node) -> Colour:
     """The same for a label in every frame and every run."""
     if node.unknown:
         return UNKNOWN_COLOUR
-    return _KNOWN_COLOURS[crc32(node.label.encode()) % len(_KNOWN_COLOURS)]
+    return _KNOWN_COLOURS[adler32(node.label.encode()) % len(_KNOWN_COLOURS)]
 
 
-def caption(node: Node, tracked: bool) -> str:
-    """Ids are shown where they last from frame to frame."""
-    return f"{node.label} #{node.id}" if tracked else node.label
+def caption(node: Node, with_id: bool) -> str:
+    return f"{node.label} #{node.id}" if with_id else node.label
 
 
 def is_statement(edge: Edge) -> bool:
@@ -41,8 +44,8 @@ def is_statement(edge: Edge) -> bool:
 def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
     """The few relations that a person would mention, the most telling first.
 
-    Contact measured in 3D comes first, then what the model says, then mere neighbourhood, and
-    that only for objects with no other relation. Bare directions are plain from the picture itself.
+    Contact measured in 3D comes first, then what the model says, then mere neighbourhood, only
+    for objects with no other relation and up to half the limit. Bare directions are plain from the picture itself.
     """
     unknown = {node.id for node in graph.nodes if node.unknown}
 
@@ -64,6 +67,8 @@ def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
             break
         pair = frozenset((edge.subject, edge.object))
         if edge.predicate in _NEIGHBOURLY:
+            if 2 * len(chosen) >= limit:
+                break
             wanted = edge.subject not in linked and (
                 edge.source == "model" or edge.subject in unknown
             )

@@ -1,30 +1,31 @@
-"""Spreads recordings over processes or a Dask cluster, and remembers which are finished."""
+"""Spreads recordings over processes or a Dask cluster."""
 
-import json
 import os
 import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from hashlib import sha256
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
-from sgg_perception import __version__
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.io.inputs import Input
+from sgg_perception.offline.apart import call_apart
 from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs, check_file, check_folder
+from sgg_perception.offline.ledger import (
+    Record,
+    digest,
+    files_digest,
+    fingerprint,
+    read_record,
+    write_record,
+)
 from sgg_perception.offline.runner import run
 from sgg_perception.offline.summary import Summary, counted
-from sgg_perception.tracking.lessons import LessonFile
-
-_RECORD_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -44,42 +45,51 @@ def run_many(job: Job, jobs: int, scheduler: str | None, also_read: Iterable[Pat
     state = Path(f"{outputs.paths[0].resolve()}.parts")
     for folder in filter(None, (state, outputs.pictures, outputs.bag, outputs.report)):
         check_folder(folder)
+    read = [*also_read, *(item.path for item in job.inputs)]
     joined = state / "joined.record"
     if outputs.jsonl:  # What an earlier run joined can be joined again from its parts.
-        ours = _read_record(joined).get("fingerprint") == _digest(_stamps([outputs.jsonl]))
-        read = [*also_read, *(item.path for item in job.inputs)]
+        ours = read_record(joined) == Record(files_digest([outputs.jsonl]), finished=True)
         check_file(outputs.jsonl, read, outputs.force or ours)
 
-    parts, total, usable, waiting = list(_split(job, state, bool(scheduler))), Summary(), set(), []
-    for part in parts:
-        record = _read_record(part.record)
-        same = record.get("fingerprint") == _fingerprint(part.job)
-        if same and record["finished"] and all(path.exists() for path in part.job.outputs.paths):
-            tqdm.write(f"{part.name}: finished earlier", sys.stderr)
-            usable.add(part.name)
-            continue
-        try:
-            # What an unfinished attempt left behind is ours to replace.
-            force = outputs.force or same or record.get("finished") is False
-            replace(part.job, outputs=replace(part.job.outputs, force=force)).check(also_read)
-        except InputError as error:
-            changed = " (the input or the settings have changed since)" if record else ""
-            total.complain(f"{part.name}: {error}{changed}")
-        else:
-            waiting.append(part)
+    parts, total = list(_split(job, state, absolute=bool(scheduler))), Summary()
+    usable = {part.name for part in parts if _is_finished(part)}
+    for name in sorted(usable):
+        tqdm.write(f"{name}: finished earlier", sys.stderr)
+    waiting = [p for p in parts if p.name not in usable and _may_run(p, read, total)]
     if total.problems and outputs.jsonl and outputs.jsonl.exists():
         raise InputError("nothing was run, so that the earlier results stay whole")
 
-    for part, summary in _run_parts(waiting, jobs, scheduler):
-        total.frames += summary.frames
-        total.problems += summary.problems
-        total.interrupted |= summary.interrupted
-        if summary.frames:
-            usable.add(part.name)
+    try:
+        for part, summary in _run_parts(waiting, jobs, scheduler):
+            total.frames += summary.frames
+            total.problems += summary.problems
+            total.interrupted |= summary.interrupted
+            if summary.frames:
+                usable.add(part.name)
+    except KeyboardInterrupt:
+        return Summary(interrupted=True)
     if outputs.jsonl and usable:
         _join([part.job.outputs.jsonl for part in parts if part.name in usable], outputs.jsonl)
-        _write_record(joined, _digest(_stamps([outputs.jsonl])), finished=True)
+        write_record(joined, Record(files_digest([outputs.jsonl]), finished=True))
     return total
+
+
+def _is_finished(part: _Part) -> bool:
+    recorded = read_record(part.record) == Record(fingerprint(part.job), finished=True)
+    return recorded and all(path.exists() for path in part.job.outputs.paths)
+
+
+def _may_run(part: _Part, read: Iterable[Path], summary: Summary) -> bool:
+    job, record = part.job, read_record(part.record)
+    # What an unfinished or an equal run left behind is ours to replace.
+    ours = record is not None and (not record.finished or record.fingerprint == fingerprint(job))
+    try:
+        replace(job, outputs=replace(job.outputs, force=job.outputs.force or ours)).check(read)
+    except InputError as error:
+        changed = " (the input or the settings have changed since)" if record and not ours else ""
+        summary.complain(f"{part.name}: {error}{changed}")
+        return False
+    return True
 
 
 def _split(job: Job, state: Path, absolute: bool) -> Iterator[_Part]:
@@ -98,12 +108,13 @@ def _split(job: Job, state: Path, absolute: bool) -> Iterator[_Part]:
     stems = {path: path.stem if path else "photos" for path in groups}
     uses, outputs = Counter(stems.values()), job.outputs
     for path, inputs in groups.items():
-        name = stems[path] + (f"-{_digest(str(path))[:6]}" if uses[stems[path]] > 1 else "")
+        name = stems[path] + (f"-{digest(str(path))[:6]}" if uses[stems[path]] > 1 else "")
         own = Outputs(
             outputs.jsonl and state / f"{name}.jsonl",
             outputs.pictures and placed(outputs.pictures / name),
             outputs.bag and placed(outputs.bag / name),
             outputs.report and placed(outputs.report / f"{name}.html"),
+            outputs.force,
         )
         share = replace(job, inputs=inputs, outputs=own, truth=job.truth and placed(job.truth))
         yield _Part(name, share, state / f"{name}.json")
@@ -119,7 +130,9 @@ def _run_parts(
             futures = {executor.submit(_run_part, part, 0): part for part in parts}
         else:
             threads = max((os.cpu_count() or 1) // min(jobs, len(parts)), 1)
-            futures = {executor.submit(_run_apart, part, threads): part for part in parts}
+            futures = {
+                executor.submit(call_apart, _run_part, part, threads): part for part in parts
+            }
         try:
             ended = as_completed(futures)
             for future in tqdm(ended, total=len(parts), unit=" inputs", leave=False, disable=None):
@@ -154,18 +167,12 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[Executor]:
         yield client.get_executor(pure=False)
 
 
-def _run_apart(part: _Part, threads: int) -> Summary:
-    """In a process of its own: in a shared pool, one crash would fail every recording."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_run_part, part, threads).result()
-
-
 def _run_part(part: _Part, threads: int) -> Summary:
-    job, fingerprint = part.job, _fingerprint(part.job)
-    _write_record(part.record, fingerprint, finished=False)
+    job, mark = part.job, fingerprint(part.job)
+    write_record(part.record, Record(mark, finished=False))
     config = job.config.updated({"threads": job.config.threads or threads})
     summary = run(replace(job, config=config), quiet=True)
-    _write_record(part.record, fingerprint, finished=not (summary.problems or summary.interrupted))
+    write_record(part.record, Record(mark, not (summary.problems or summary.interrupted)))
     return summary
 
 
@@ -174,43 +181,3 @@ def _join(parts: Iterable[Path | None], whole: Path) -> None:
         for part in filter(None, parts):
             with part.open("rb") as source:
                 shutil.copyfileobj(source, target)
-
-
-def _fingerprint(job: Job) -> str:
-    """Changes with whatever the results depend on: release, settings, inputs, and weights."""
-    settings = job.config.model_dump(exclude={"threads"})
-    named = [Path(v.removeprefix("saved:")) for v in settings.values() if v and isinstance(v, str)]
-    files = [*(item.path for item in job.inputs), *named, *filter(None, [job.truth])]
-    files.append(LessonFile(job.config.taught_file).path)
-    written = [str(path.resolve()) for path in job.outputs.paths]
-    asked = repr(job.selection), job.candidates, job.report_frames
-    return _digest([__version__, settings, asked, written, _stamps(files)])
-
-
-def _stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
-    files = (f for p in paths for f in (sorted(p.iterdir()) if p.is_dir() else [p]))
-    return [
-        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
-        for file in files
-        if file.is_file()
-    ]
-
-
-def _digest(value: object) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def _read_record(path: Path) -> dict[str, Any]:
-    try:
-        record: dict[str, Any] = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return {}
-    if record["version"] > _RECORD_VERSION:
-        raise InputError(f"{path} has format version {record['version']}, of a newer release")
-    return record
-
-
-def _write_record(path: Path, fingerprint: str, finished: bool) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    record = {"version": _RECORD_VERSION, "fingerprint": fingerprint, "finished": finished}
-    path.write_text(json.dumps(record), encoding="utf-8")

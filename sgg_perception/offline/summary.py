@@ -34,20 +34,15 @@ class Summary:
         self.labels.update(node.label for node in graph.nodes if node.visible)
 
     def __str__(self) -> str:
-        rate = self.frames / max(self.seconds, 1e-9)
         most_seen = self.labels.most_common(_MOST_LABELS)
         seen = [f"{round(times / self.frames, 2):g} {label}" for label, times in most_seen]
         if len(self.labels) > _MOST_LABELS:
             seen.append(f"and {counted(len(self.labels) - _MOST_LABELS, 'other label')}")
-        return (
-            f"{counted(self.frames, 'frame')} in {self.seconds:.1f} s on {self.device}"
-            + (
-                f", {rate:.1f} a second\nSeen in an average frame: "
-                if self.frames > 1
-                else "\nSeen: "
-            )
-            + (", ".join(seen) or "nothing")
-        )
+        took, where = f"{counted(self.frames, 'frame')} in {self.seconds:.1f} s", "Seen"
+        if self.frames > 1:
+            took += f", {self.frames / self.seconds:.1f} a second"
+            where += " in an average frame"
+        return f"{took}; device: {self.device}\n{where}: {', '.join(seen) or 'nothing'}"
 
 
 def counted(number: int, noun: str) -> str:

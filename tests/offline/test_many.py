@@ -20,7 +20,7 @@ def test_a_crash_fails_one_bag_and_a_rerun_does_only_what_is_left():
     first = sgg(*command)
     assert first.exit_code == 1
     assert "empty.mcap: the file is empty" in first.output
-    assert "crash: " in first.output
+    assert "crash: its process ended with status 9" in first.output
     assert sources("all.jsonl") == ["ten.mcap"] * 10
     written = Path("bags/ten/ten.mcap").stat().st_mtime_ns
 

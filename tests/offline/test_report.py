@@ -84,7 +84,7 @@ def test_labels_and_names_stay_text():
           injected: document.querySelectorAll("img[src=x], td b").length};""",
     )
     assert seen["title"] == f"{name}.png, two.mcap"
-    assert set(seen["objects"]) == {*Hostile.classes, "unknown"}
+    assert {text.rpartition(" #")[0] for text in seen["objects"]} == {*Hostile.classes, "unknown"}
     assert name in seen["problems"][0]
     assert seen["injected"] == 0
 

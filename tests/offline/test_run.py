@@ -148,6 +148,7 @@ def test_no_output_is_replaced_without_force(tmp_path, option):
 )
 def test_force_never_costs_an_input_and_is_refused_before_the_model_loads(tmp_path, arguments):
     write_mcap(Path("drive/drive_0.mcap"), colour_stream([0]))
+    Path("drive/metadata.yaml").touch()
     Path("link.png").symlink_to("photo.png")
     Path("notes").mkdir()
     Path("notes/robot.yaml").write_text("tracking: false")

@@ -16,6 +16,7 @@ function drawDiagram(target, frame) {
     return;
   }
 
+  const [across, down] = [0, 1].map((axis) => stretched(nodes, axis, frame.size[axis]));
   const cards = new Map(nodes.map((node) => {
     const name = node.name.length > longestName ? `${node.name.slice(0, longestName - 1)}…` : node.name;
     const kinds = `node${node.unknown ? " is-unknown" : ""}${node.visible ? "" : " remembered"}`;
@@ -24,10 +25,7 @@ function drawDiagram(target, frame) {
     target.append(group);
     const w = text.getComputedTextLength() + 24;
     group.prepend(svg("rect", { x: -w / 2, y: -nodeHeight / 2, width: w, height: nodeHeight, rx: 14 }));
-    const [x0, y0, x1, y1] = node.box;
-    const x = ((x0 + x1) / 2 / frame.size[0]) * room.width;
-    const y = ((y0 + y1) / 2 / frame.size[1]) * room.height;
-    return [node.id, { group, w, h: nodeHeight, x, y }];
+    return [node.id, { group, w, h: nodeHeight, x: across(node) * room.width, y: down(node) * room.height }];
   }));
   const links = frame.edges.map((edge) => {
     const text = svg("text", { class: "predicate" }, edge.predicate.replaceAll("_", " "));
@@ -40,6 +38,13 @@ function drawDiagram(target, frame) {
   for (const { group, x, y } of cards.values()) group.setAttribute("transform", `translate(${x} ${y})`);
   const taken = [...cards.values()];
   for (const link of links) drawLink(target, link, taken);
+}
+
+// Gives a node's place along one axis in 0-1, with huddled objects spread over the whole drawing.
+function stretched(nodes, axis, size) {
+  const centre = ({ box }) => clamp((box[axis] + box[axis + 2]) / 2 / size, 0, 1);
+  const [low, high] = [Math.min(...nodes.map(centre)), Math.max(...nodes.map(centre))];
+  return (node) => 0.5 + (centre(node) - (low + high) / 2) * Math.min(0.76 / (high - low), 2.5);
 }
 
 // Pushes cards apart until none overlap, no arrow runs under a card, and each has room for its word.

@@ -102,7 +102,7 @@ function showOverview() {
     [data.frameCount.toLocaleString("en"), data.frameCount === 1 ? "frame" : "frames", ""],
     [known.toFixed(1), "known objects a frame", "known"],
     [unknown.toFixed(1), "unknown objects a frame", "unknown"],
-    [`${latency.toFixed(latency < 20 ? 1 : 0)} ms`, `a frame on ${data.device}`, "latency"],
+    [`${latency.toFixed(latency < 20 ? 1 : 0)} ms`, "pipeline time a frame", "latency"],
   ];
   find("#figures").append(...figures.map(([value, meaning, kind]) =>
     html("div", {}, html("dt", {}, meaning), html("dd", { class: kind }, value))));
@@ -122,14 +122,14 @@ function showOverview() {
     + (data.timeline.span > 1 ? `; the timelines show the highest value of every ${data.timeline.span} frames.` : ".");
 
   const settings = Object.entries(data.settings).map(([name, value]) => `${name}=${value}`);
-  find("#footer").textContent = `sgg_perception ${data.release} with default settings`
+  find("#footer").textContent = `sgg_perception ${data.release}; device: ${data.device}; default settings`
     + (settings.length ? `, except ${settings.join(", ")}` : "");
 }
 
 function showGallery() {
   const { gallery, galleryIsCut } = data;
   find("#gallery-note").textContent = !gallery.length ? "none seen"
-    : `${galleryIsCut ? "the most confident " : ""}${gallery.length}, each at its clearest; click one to go there`;
+    : `${galleryIsCut ? "the most confident " : ""}${gallery.length}, each in its most confident view; click one to go there`;
   find("#gallery").append(...gallery.map((item) => {
     const card = html(
       "button", {},

@@ -56,8 +56,8 @@ class Report:
             "source": Path(graph.source).name,
             "stamp": str(graph.stamp_ns),  # too long for a JavaScript number
             "size": (graph.width, graph.height),
-            "picture": _data_url(draw_graph(picture, replace(graph, edges=()))),
-            "nodes": [_node_record(node, bool(graph.epoch)) for node in graph.nodes],
+            "picture": _data_url(draw_graph(picture, replace(graph, edges=()), ids=True)),
+            "nodes": [_node_record(node) for node in graph.nodes],
             "edges": [edge._asdict() for edge in key_edges(graph, _MOST_EDGES)],
             "allEdges": len(graph.edges),
             "events": _events_text(graph.events),
@@ -80,7 +80,7 @@ class Report:
             key = (stream, graph.epoch, node.id) if graph.epoch else (result.number, node.id)
             if sighting := self._gallery.sees(key, float(node.score)):
                 sighting.details = {
-                    "name": caption(node, bool(graph.epoch)),
+                    "name": caption(node, with_id=True),
                     "like": node.nearest_class,
                     "number": result.number,
                     "crop": _crop(result.frame.rgb, node),
@@ -130,10 +130,10 @@ class Report:
         self._path.write_text(page, encoding="utf-8")
 
 
-def _node_record(node: Node, tracked: bool) -> dict[str, Any]:
+def _node_record(node: Node) -> dict[str, Any]:
     return {
         "id": node.id,
-        "name": caption(node, tracked),
+        "name": caption(node, with_id=True),
         "unknown": node.unknown,
         "visible": node.visible,
         "score": round(node.score, 3),
