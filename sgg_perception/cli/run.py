@@ -82,7 +82,7 @@ def command(
     """
     from sgg_perception.errors import InputError
     from sgg_perception.io.inputs import list_inputs
-    from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs
+    from sgg_perception.offline.job import Job, Outputs
     from sgg_perception.offline.many import run_many
     from sgg_perception.offline.runner import run
 
@@ -95,7 +95,7 @@ def command(
             click.echo(error, err=True)
     outputs, spread = Outputs(**places), bool(jobs or scheduler)
     if not outputs.paths and not spread:
-        outputs = Outputs.in_new_folder()
+        outputs = Outputs.in_new_folder(any(item.kind == "photo" for item in inputs))
     if truth and not outputs.report:
         raise click.UsageError("--truth is for the metrics in --report; `sgg eval` prints them")
     if not truth and inputs and len(paths) == 1 and paths[0].suffix.lower() == ".json":
@@ -111,8 +111,8 @@ def command(
         summary = run(job)
         if summary.frames:
             click.echo(summary, err=True)
-    if summary.frames and (written := [str(p) for p in outputs.paths if p != STANDARD_OUTPUT]):
-        click.echo(f"Wrote {', '.join(written)}", err=True)
+    if summary.frames and (written := str(outputs)):
+        click.echo(f"Wrote {written}", err=True)
     summary.problems += unlisted
     exit_by(summary)
 

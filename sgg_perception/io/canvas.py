@@ -125,7 +125,7 @@ def _fixed(points: Any) -> NDArray[np.int32]:
     return np.array(np.multiply(points, 2**_SUBPIXEL_BITS).round(), np.int32)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def make_tag(
     text: str, note: str, size: int, ink: Colour, paper: Colour, pill: bool = False
 ) -> Pixels:

@@ -12,11 +12,11 @@ UNKNOWN_COLOUR: Colour = (255, 45, 130)
 _KNOWN_COLOURS: tuple[Colour, ...] = (
     (94, 214, 255),
     (92, 232, 178),
-    (255, 217, 102),
-    (150, 176, 255),
-    (186, 236, 104),
     (110, 240, 232),
     (255, 178, 92),
+    (186, 236, 104),
+    (255, 217, 102),
+    (150, 176, 255),
     (200, 170, 255),
     (128, 226, 122),
     (214, 226, 240),
@@ -44,8 +44,8 @@ def is_statement(edge: Edge) -> bool:
 def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
     """The few relations that a person would mention, the most telling first.
 
-    Contact measured in 3D comes first, then what the model says, then mere neighbourhood, only
-    for objects with no other relation and up to half the limit. Bare directions are plain from the picture itself.
+    Contact measured in 3D comes first, then what the model says. Mere neighbourhood fills up to
+    half the limit, for objects with no other relation. Directions are plain from the picture.
     """
     unknown = {node.id for node in graph.nodes if node.unknown}
 

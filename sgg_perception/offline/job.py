@@ -30,12 +30,19 @@ class Outputs:
     def paths(self) -> list[Path]:
         return [path for path in (self.jsonl, self.pictures, self.bag, self.report) if path]
 
+    def __str__(self) -> str:
+        named = (path for path in self.paths if path != STANDARD_OUTPUT)
+        return ", ".join(f"pictures in {p}" if p == self.pictures else str(p) for p in named)
+
     @classmethod
-    def in_new_folder(cls) -> "Outputs":
+    def in_new_folder(cls, has_photos: bool) -> "Outputs":
         """Where the results go when the user names no place."""
         names = (Path(f"sgg_output_{n}" if n > 1 else "sgg_output") for n in count(1))
         folder = next(name for name in names if not os.path.lexists(name))
-        return cls(folder / "graphs.jsonl", folder, None, folder / "report.html", only_photos=True)
+        pictures = folder if has_photos else None
+        return cls(
+            folder / "graphs.jsonl", pictures, None, folder / "report.html", only_photos=True
+        )
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from sgg_perception.offline.job import STANDARD_OUTPUT
 GRAPH_TOPIC = "/scene_graph"
 MARKERS_TOPIC = "/scene_graph/markers"
 _PAUSE_NS = 1_000_000_000
+_JITTER_NS = 500_000_000
 
 
 @dataclass
@@ -74,6 +75,7 @@ class PictureNames:
 
     def __init__(self) -> None:
         self._frames: Counter[str] = Counter()
+        self._repeats: Counter[str] = Counter()
         self._photos: set[str] = set()
 
     def __call__(self, frame: Frame) -> str:
@@ -81,10 +83,9 @@ class PictureNames:
         if frame.stream is not None:
             self._frames[stem] += 1
             return f"{stem}_{self._frames[stem] - 1:06}"
-        repeat = 1
         while name.casefold() in self._photos:
-            repeat += 1
-            name = f"{stem}_{repeat}"
+            self._repeats[stem] += 1
+            name = f"{stem}_{self._repeats[stem] + 1}"
         self._photos.add(name.casefold())
         return name
 
@@ -126,12 +127,13 @@ class GraphBag:
         ]
 
     def write(self, result: Result, rendered: list[tuple[str, str, memoryview]]) -> None:
-        # Messages are filed under their stamps, to line up with the source bag. Where stamps stand
-        # still or go back, as with photographs, filing goes on a second later to keep the order.
+        # Messages are filed under their stamps, to line up with the source bag. Photographs, and
+        # recordings that start over, go on a second later instead, which keeps the order.
         stamp_ns = result.graph.stamp_ns
-        if stamp_ns + self._shift_ns <= self._last_ns:
-            self._shift_ns = self._last_ns + _PAUSE_NS - stamp_ns
-        self._last_ns = stamp_ns + self._shift_ns
+        behind_ns = self._last_ns - stamp_ns - self._shift_ns
+        if behind_ns >= (_JITTER_NS if result.frame.stream else 0):
+            self._shift_ns += behind_ns + _PAUSE_NS
+        self._last_ns = max(stamp_ns + self._shift_ns, self._last_ns + 1)
         for topic, kind, data in rendered:
             self._writer.write_serialized(topic, kind, data, self._last_ns)
 

@@ -234,3 +234,11 @@ def test_ctrl_c_leaves_outputs_that_are_whole_and_agree(stop):
     with AnyReader([Path("out")]) as reader:
         assert sum(1 for _ in reader.messages()) == 3 * frames
     assert f'"frameCount": {frames},' in Path("out.html").read_text()
+
+
+def test_a_repeated_stamp_does_not_shift_the_written_bag_against_its_source():
+    entries = [(topic, n, image) for n, (topic, _, image) in enumerate(colour_stream([0, 1, 1, 2]))]
+    sgg("run", write_mcap(Path("a.mcap"), entries), "--bag", "out")
+    with AnyReader([Path("out")]) as reader:
+        times = [time for c, time, _ in reader.messages() if c.topic == "/scene_graph"]
+    assert [time - EPOCH_NS for time in times] == [0, 100 * MS, 100 * MS + 1, 200 * MS]

@@ -50,6 +50,8 @@ class Report:
         if not self._frames.wants(result.number):
             return None
         graph = result.graph
+        visible = {node.id for node in graph.nodes if node.visible}
+        in_view = replace(graph, edges=tuple(e for e in graph.edges if e.subject in visible))
         picture = _fitted(result.frame.rgb, _PICTURE_SIDE)
         return {
             "number": result.number,
@@ -58,7 +60,7 @@ class Report:
             "size": (graph.width, graph.height),
             "picture": _data_url(draw_graph(picture, replace(graph, edges=()), ids=True)),
             "nodes": [_node_record(node) for node in graph.nodes],
-            "edges": [edge._asdict() for edge in key_edges(graph, _MOST_EDGES)],
+            "edges": [edge._asdict() for edge in key_edges(in_view, _MOST_EDGES)],
             "allEdges": len(graph.edges),
             "events": _events_text(graph.events),
         }
