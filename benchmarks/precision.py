@@ -77,9 +77,8 @@ def main(data, peers):
     coco, coco_pixels = load(data / "coco128/test.json")
     unknown_sets = {name: load(data / name / "test.json") for name in ("spot", "bin")}
     if peers:
-        print(
-            f"transformers: detector AP {detector_ap(stock_detections(peers, coco_pixels), coco):.2f}"
-        )
+        stock = detector_ap(stock_detections(peers, coco_pixels), coco)
+        print(f"transformers: detector AP {stock:.2f}")
     for precision in ["fp16", "fp32"] if torch.cuda.is_available() else native_cpu_precisions():
         pipeline = Pipeline(Config(precision=precision))
         detections = [our_detections(pipeline.model, rgb) for rgb in coco_pixels]

@@ -68,7 +68,8 @@ def test_the_wheel_runs_on_a_photograph_and_a_bag(wheel):
 
 
 def test_help_loads_nothing_heavy(wheel):
-    code = "from sgg_perception.cli import main; main(['-h'], standalone_mode=False); print(*sys.modules)"
+    code = "from sgg_perception.cli import main; main(['-h'], standalone_mode=False)"
+    code += "; print(*sys.modules)"
     assert not {"torch", "numpy", "pydantic"} & set(python(wheel, code).split())
 
 

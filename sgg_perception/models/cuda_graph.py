@@ -17,7 +17,7 @@ class _Capture(NamedTuple):
 
 
 class Graphed:
-    """`function` must have static shapes and never wait for the device. On a CPU it is just called."""
+    """`function` has static shapes and never waits for the device. On a CPU it is just called."""
 
     def __init__(self, function: Callable[..., tuple[Tensor, ...]]) -> None:
         self._function = function

@@ -17,7 +17,7 @@ class Regions(NamedTuple):
     class_probs: Any
     """n x C, for the known classes. What is left of 1 is background."""
     predicate_probs: Any
-    """n x n x P, by subject, then object, given that both are objects. The rest is "no relation"."""
+    """n x n x P, by subject, then object, if both are objects. The rest is "no relation"."""
     objectness: Any = None
     """n: the probability that a region is an object of any class, known or not."""
     class_logits: Any = None
@@ -27,7 +27,7 @@ class Regions(NamedTuple):
 
 
 class SceneModel(Protocol):
-    """A class with these members, whose constructor takes the `Config`, loads by its dotted name."""
+    """A class with these members loads by its dotted name. Its constructor gets the `Config`."""
 
     @property
     def classes(self) -> Sequence[str]: ...

@@ -11,6 +11,8 @@ PIXEL_STD = (58.395, 57.12, 57.375)
 class Conv(nn.Conv2d):
     """A convolution, a skip connection and a ReLU as one unit, which a runtime can fuse."""
 
+    bias: Tensor
+
     def __init__(
         self,
         inputs: int,
@@ -51,7 +53,7 @@ def _stage(inputs: int, width: int, blocks: int, stride: int) -> nn.Sequential:
 
 
 class Stem(nn.Module):
-    """The first convolution, on pixels in 0-255. Its weights hold the division by ImageNet's std."""
+    """The first convolution, on pixels in 0-255. Its weights hold the division by the std."""
 
     mean: Tensor
 

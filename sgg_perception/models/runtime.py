@@ -15,7 +15,7 @@ def prepare_detr(detr: Detr, target: Target) -> Detr:
         detr.set_submodule("input_projection", Int8Conv(detr.input_projection, target.dtype))
     readout = detr.readout
     del detr.readout
-    detr.to(target.device, target.dtype, memory_format=torch.channels_last)
+    move(detr, target.device, target.dtype)
     detr.readout = readout.to(target.device)
     return detr
 
@@ -24,5 +24,9 @@ def prepare_head(head: ProposalHead, target: Target) -> ProposalHead:
     if target.precision == "int8":  # these two read the backbone's quantised maps
         for name in ("from_fine", "from_middle"):
             head.set_submodule(name, Int8Conv(getattr(head, name), target.dtype))
-    head.to(target.device, target.dtype, memory_format=torch.channels_last)
+    move(head, target.device, target.dtype)
     return head
+
+
+def move(module: torch.nn.Module, device: torch.device, dtype: torch.dtype) -> None:
+    module.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

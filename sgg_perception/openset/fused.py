@@ -1,11 +1,13 @@
 """All the full method's updates in one Triton kernel. `propagation.py` is the readable version."""
 
+from typing import TypeAlias
+
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
 
-Block = tl.tensor
+Block: TypeAlias = tl.tensor
 
 
 def propagate_fused(

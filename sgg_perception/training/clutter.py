@@ -43,7 +43,7 @@ def turned(sprite: Sprite, size: float, degrees: float) -> Sprite:
     shape = max(round(columns * scale), 2), max(round(rows * scale), 2)
     side = int(np.hypot(*shape)) + 2
     matrix = cv2.getRotationMatrix2D((shape[0] / 2, shape[1] / 2), degrees, 1)
-    matrix[:, 2] += (side - np.array(shape)) / 2
+    matrix[:, 2] = matrix[:, 2] + (side - np.array(shape)) / 2
     scaled = (cv2.resize(layer, shape, interpolation=cv2.INTER_AREA) for layer in sprite)
     rgb, mask = (np.asarray(cv2.warpAffine(layer, matrix, (side, side))) for layer in scaled)
     x, y, width, height = cv2.boundingRect(mask)

@@ -9,7 +9,7 @@ from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.encodings import decode_picture
 from sgg_perception.training.views import Photo
 
-# Parts of a building are scenery. Announced as unknown objects, they would bury the ones that matter.
+# Announced as unknown objects, the parts of a building would bury the ones that matter.
 SCENERY = {
     "blinds", "cabinet", "ceiling", "counter", "curtain", "door", "floor", "floor mat", "mirror",
     "otherstructure", "shower curtain", "wall", "window",

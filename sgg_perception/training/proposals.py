@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ from sgg_perception.models.device import Target
 from sgg_perception.models.proposals import CELL, ProposalHead
 from sgg_perception.models.resize import network_input
 from sgg_perception.models.resnet import Conv
+from sgg_perception.models.runtime import move
 from sgg_perception.training.proposal_loss import proposal_loss
 from sgg_perception.training.views import SIDE, Photo, Views
 
@@ -32,9 +33,11 @@ class _Example(NamedTuple):
 
 
 class _NormedConv(nn.Module):
-    def __init__(self, *shape: int, relu: bool = True, **options: Any) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int, dilation: int = 1, relu: bool = True
+    ) -> None:
         super().__init__()
-        self.conv = Conv(*shape, relu=False, **options)  # type: ignore[misc]
+        self.conv = Conv(inputs, outputs, kernel, dilation=dilation, relu=False)
         self.norm = nn.BatchNorm2d(self.conv.out_channels)
         self.relu = relu
 
@@ -53,7 +56,8 @@ def train_proposals(
     rng = np.random.default_rng(seed)
     views = Views(photos, rng)
     dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
-    head = ProposalHead(_NormedConv).to(target.device, memory_format=torch.channels_last)
+    head = ProposalHead(_NormedConv)
+    move(head, target.device, torch.float32)
     with torch.no_grad():
         head.output.weight.mul_(0.1)
         head.output.bias.copy_(torch.tensor([-4.0, 0, 0, 0, 0]))

@@ -1,13 +1,13 @@
 """Renders plain solids, as stand-ins for the endless things that no data set has a class for."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Image = NDArray[np.uint8]
+Image = NDArray[Any]  # uint8, which OpenCV's stubs do not promise
 Points = NDArray[np.float64]
 _TEXTURE = 64
 _TEXTURE_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * _TEXTURE
@@ -55,7 +55,7 @@ def render_solid(
             paint = cv2.resize(lid if number >= sides else walls, (width, rows))
         area = cv2.fillPoly(np.zeros_like(mask), [flat[face].round().astype(np.int32)], (255,))
         cv2.copyTo(cv2.convertScaleAbs(paint, alpha=shade), area, rgb)
-        mask |= area
+        mask[area > 0] = 255
     half = max(width // 2, 1), max(rows // 2, 1)  # drawn at twice the size, for smooth edges
     return Sprite(
         *(np.asarray(cv2.resize(a, half, interpolation=cv2.INTER_AREA)) for a in (rgb, mask))

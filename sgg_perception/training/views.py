@@ -99,8 +99,11 @@ class Views:
             np.vstack([np.hstack(layers[:2]), np.hstack(layers[2:])])
             for layers in ([t.rgb for t in tiles], [t.background_weight for t in tiles])
         )
-        boxes = [tile.boxes + np.float32(at * 2) for tile, at in zip(tiles, corners, strict=True)]
-        return View(rgb, np.vstack(boxes), weight)
+        boxes = [
+            tile.boxes + np.array(at * 2, np.float32)
+            for tile, at in zip(tiles, corners, strict=True)
+        ]
+        return View(rgb, np.vstack(boxes), np.asarray(weight, np.float32))
 
     def _bare(self) -> View:
         """A wall, a floor or noise: smooth shading with grain at some scale."""

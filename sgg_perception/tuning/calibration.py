@@ -1,6 +1,7 @@
 """Fits the published confidence, and finds the cuts that give a wanted precision."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from sgg_perception.detection.confidence import confidence, confidence_features
 from sgg_perception.detection.detector import Detector
 from sgg_perception.detection.nodes import distinct_objects
 from sgg_perception.detection.weighing import Floats
-from sgg_perception.evaluation.objects import HIT, IGNORED, match_boxes, match_unknowns
+from sgg_perception.evaluation.objects import HIT, IGNORED, match_unknowns
+from sgg_perception.graph import UNKNOWN
 from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.models.protocol import SceneModel
 from sgg_perception.tuning.cache import CachedSet
@@ -44,7 +46,10 @@ def collect(
     """The known or the unknown nodes, before any cut, that the annotations can judge."""
     uncut = config.updated({"known_threshold": 0, "unknown_threshold": 0, "calibrated": True})
     detector = Detector(model, uncut)
-    features, flags = [np.zeros((0, len(config.known_calibration)), np.float32)], [np.zeros(0)]
+    features, flags = (
+        [np.zeros((0, len(config.known_calibration)), np.float32)],
+        [np.zeros(0, np.int8)],
+    )
     for one in sets:
         if unknown and set(map(one.names.label, one.annotations.classes)) <= one.names.known:
             continue  # its unknown objects are unlabelled, not absent
@@ -100,7 +105,10 @@ def _match_known(
     truth = np.array([one.names.label(label) for label in image.labels], str)
     flags = np.full(len(boxes), IGNORED, np.int8)
     for label in set(found) & set(map(one.names.label, one.annotations.classes)):
-        own = found == label
-        wanted = (truth == label) & ~image.crowd
-        flags[own] = match_boxes(boxes[own], scores[own], image, wanted, np.zeros_like(wanted))
+        own, true = found == label, truth == label
+        # One class on its own is matched just as the one class `unknown` is.
+        alone = replace(
+            image, boxes=image.boxes[true], labels=[UNKNOWN] * true.sum(), crowd=image.crowd[true]
+        )
+        flags[own] = match_unknowns(boxes[own], scores[own], alone, one.names)
     return flags

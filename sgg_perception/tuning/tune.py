@@ -35,9 +35,7 @@ def tune(
     for kind, precision in precisions.items():
         examples = collect(model, sets, config.updated(tuned), kind == "unknown")
         if not examples.enough:
-            say(
-                f"The {kind} cut is unchanged: it takes {LEAST_EXAMPLES} right and as many wrong nodes."
-            )
+            say(f"The {kind} cut is unchanged: it takes {LEAST_EXAMPLES} right and wrong nodes.")
             continue
         weights = fit_weights(examples, getattr(config, f"{kind}_calibration"))
         cut = find_cut(examples, weights, precision)

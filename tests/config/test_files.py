@@ -15,7 +15,8 @@ ROS = "/**:\n  ros__parameters:\n    iterations: 7\n    use_sim_time: true\n"
         ROS.encode("utf-16"),
         b"iterations: 7",
         b"parameters_version: 1\niterations: '7'",
-        b"robot:\n  sgg_node:\n    ros__parameters: {iterations: 7}\nnav:\n  ros__parameters: {x: 1}",
+        b"robot:\n  sgg_node:\n    ros__parameters: {iterations: 7}\n"
+        b"nav:\n  ros__parameters: {x: 1}",
         b"sgg_node:\n  ros__parameters: {iterations: 7}\n",
     ],
 )
