@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -53,6 +54,9 @@ class Inference:
 
         pipeline = Pipeline(job.config)
         self.device = pipeline.device
+        # Edges are made so fast that the collector would go through all of torch again and again.
+        gc.freeze()
+        self._cleanup.callback(gc.unfreeze)
         ahead = keep(closing(in_background(items, pipeline.batch_size + 1)))
         self._stop_gently()
         yield from self._results(pipeline, chain([first], self._good(ahead)))
