@@ -41,7 +41,9 @@ def test_directions_read_as_sentences(dx, dy, forward, back):
         Node(3, "unknown", 0.8, (100, 100, 110, 110), unknown=True),
     ]
     expected = [(7, forward, 3), (3, back, 7), (7, "far", 3), (3, "far", 7)]
-    assert image_edges(nodes, (), DEFAULTS) == tuple(Edge(*e, 0.4, "geometry") for e in expected)
+    assert sorted(image_edges(nodes, (), DEFAULTS)) == sorted(
+        Edge(*e, 0.4, "geometry") for e in expected
+    )
 
 
 def test_one_centroid_has_no_direction():
