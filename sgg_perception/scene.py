@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, count
 from typing import Any
@@ -13,13 +13,12 @@ from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.camera import Array, DepthCamera
-from sgg_perception.geometry.image_plane import image_edges
-from sgg_perception.geometry.metric import Layout
+from sgg_perception.geometry.metric import SolidLayout
 from sgg_perception.geometry.placement import Sightings, is_sure, place
+from sgg_perception.geometry.relations import Relations
 from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.tracking.history import History
-from sgg_perception.tracking.margins import Margins
 from sgg_perception.tracking.taught import TaughtObjects
 from sgg_perception.tracking.track import Track
 from sgg_perception.tracking.tracker import Tracker
@@ -96,8 +95,9 @@ class SceneBuilder:
             replace(node, last_seen_ns=seen.stamp_ns, **location)
             for node, location in zip(found, _locations(solids, camera), strict=True)
         )
-        image, metric = self._edges(nodes, seen.edges, self._layout(nodes, solids, camera, set()))
-        return replace(seen, nodes=nodes, edges=(*image, *metric))
+        return replace(
+            seen, nodes=nodes, edges=self._relate(nodes, seen.edges, solids, camera).edges()
+        )
 
     def _tracked(
         self,
@@ -120,31 +120,21 @@ class SceneBuilder:
             for edge in seen.edges
             if edge.subject in ids and edge.object in ids
         ]
-        layout = self._layout(nodes, solids, camera, history.resting)
-        image, metric = self._edges(nodes, stated, layout)
-        margins = Margins(nodes, moving, layout, config)
-        edges, events = history.publish(
-            nodes, image, metric, margins, ended, tick, config.max_geometric_edges
-        )
+        relations = self._relate(nodes, stated, solids, camera, history.resting)
+        edges, events = history.publish(relations, moving, ended, tick, config)
         return replace(seen, nodes=nodes, edges=edges, events=events, epoch=stream.epoch)
 
-    def _layout(
+    def _relate(
         self,
         nodes: Sequence[Node],
+        stated: Sequence[Edge],
         solids: Array,
         camera: DepthCamera | None,
-        resting: set[tuple[int, int]],
-    ) -> Layout | None:
-        if camera is None or solids["valid"].sum() < 2:
-            return None
-        return Layout(nodes, solids, camera.has_gravity, self.config, resting)
-
-    def _edges(
-        self, nodes: Sequence[Node], stated: Sequence[Edge], layout: Layout | None
-    ) -> tuple[Sequence[Edge], Sequence[Edge]]:
-        """The image edges and the metric ones."""
-        image = image_edges([node for node in nodes if node.visible], stated, self.config)
-        return (layout.without_disproved(image), layout.edges()) if layout else (image, ())
+        resting: Collection[tuple[int, int]] = (),
+    ) -> Relations:
+        near = self.config.near_distance
+        layout = SolidLayout(nodes, solids, camera.has_gravity, near, resting) if camera else None
+        return Relations(nodes, stated, layout, self.config)
 
     def _is_wanted(self, node: Node) -> bool:
         """The class filters hold for taught names, surfaces and remembered nodes too."""

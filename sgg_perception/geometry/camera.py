@@ -91,8 +91,8 @@ def pixels_in(boxes: Array, spots: Array) -> tuple[Array, Array]:
 
 def grid_spots(count: int, margin: float = 0.0) -> Array:
     """The centres of count x count cells that fill a box less its margin."""
-    steps = margin + (1 - 2 * margin) * (np.arange(count, dtype=np.float32) + 0.5) / count
-    return np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+    steps: Array = margin + (1 - 2 * margin) * (np.arange(count, dtype=np.float32) + 0.5) / count
+    return np.asarray(np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2))
 
 
 def ring_spots(count: int, margin: float = 0.15) -> Array:
@@ -100,4 +100,4 @@ def ring_spots(count: int, margin: float = 0.15) -> Array:
     along = (np.arange(count) + 0.5) / count
     before, after = np.full(count, -margin), np.full(count, 1 + margin)
     sides = [(along, after), (before, along), (after, along), (along, before)]
-    return np.concatenate([np.column_stack(side) for side in sides]).astype(np.float32)
+    return np.asarray(np.concatenate([np.column_stack(side) for side in sides]), np.float32)

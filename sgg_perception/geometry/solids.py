@@ -186,8 +186,9 @@ def _ring_planes(camera: DepthCamera, boxes: Array, depth: Array) -> tuple[Array
     on_axis = plane[:, 2] + (slopes * ((cx, cy) - boxes[:, :2])).sum(1)
     normals = np.column_stack([slopes * (fx, fy), on_axis])
     distance = 1 / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-9)
-    off_plane = np.abs(depth * (plane.astype(np.float32) @ _TERMS.T) - 1) * distance
-    on_plane = (off_plane < noise(depth)) & (depth > 0) & found[:, None]
+    off_plane = np.abs(depth * (plane.astype(np.float32) @ _TERMS.T) - 1)
+    on_plane = off_plane * distance.astype(np.float32) < noise(depth)
+    on_plane &= (depth > 0) & found[:, None]
     return on_plane, normals * distance * found[:, None]
 
 

@@ -41,7 +41,7 @@ def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surf
     offsets = camera.offsets(columns, rows, depth)
     heights = np.where(depth > 0, offsets[2] + np.float32(camera.origin[2]), np.float32(np.nan))
     tolerance = 2 * noise(depth)
-    level = ~_rises(offsets, heights, tolerance / 4)
+    level = _is_level(offsets, heights, tolerance / 4)
 
     surfaces = []
     for standing in levels:
@@ -63,17 +63,19 @@ def _levels(ground: Array) -> list[Array]:
     return np.split(order, breaks) if len(order) else []
 
 
-def _rises(offsets: Array, heights: Array, least: Array) -> Array:
-    """Cells with a steep rise beside them. A wall crosses every height, but is not level."""
-    rises = np.zeros(heights.shape, bool)
+def _is_level(offsets: Array, heights: Array, least: Array) -> Array:
+    """Cells with a level neighbour each way, and no steep rise. A wall crosses every height too."""
+    level = np.ones(heights.shape, bool)
     for first, second in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
-        run = abs(offsets[0][first] - offsets[0][second]) + abs(
-            offsets[1][first] - offsets[1][second]
-        )
+        run = sum(abs(axis[first] - axis[second]) for axis in offsets[:2])
         climb, steep = heights[second] - heights[first], 0.7 * run + least[first]
-        rises[first] |= climb > steep
-        rises[second] |= climb < -steep
-    return rises
+        is_gentle, has_gentle = abs(climb) <= steep, np.zeros(heights.shape, bool)
+        has_gentle[first] = is_gentle
+        has_gentle[second] |= is_gentle
+        level &= has_gentle
+        level[first] &= ~(climb > steep)
+        level[second] &= ~(climb < -steep)
+    return level
 
 
 def _patches(on_level: Array, boxes: Array) -> Iterator[tuple[Array, Array]]:

@@ -2,55 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Set
 
-from sgg_perception.graph import Edge, Event, EventKind, Node
+from sgg_perception.config import Config
+from sgg_perception.geometry import metric
+from sgg_perception.geometry.image_plane import with_stated
+from sgg_perception.geometry.pairs import IMAGE_PREDICATES, NEAR
+from sgg_perception.geometry.relations import Relations
+from sgg_perception.graph import Basis, Edge, Event, EventKind, Node
 from sgg_perception.tracking.clock import Tick
-from sgg_perception.tracking.margins import Margins
-from sgg_perception.tracking.relations import IMAGE_RIVALS, METRIC_RIVALS, Offer, SteadyEdges
+from sgg_perception.tracking.relations import Doubts, SteadyGeometry, SteadyStatements, Triplet
+
+_SCORE_MARGIN = 0.45
+_WEAK_EDGE_SECONDS = 3.0
+_DIRECTIONS, _DISTANCES = slice(None, NEAR), slice(NEAR, None)
+_Changes = Iterable[tuple[Triplet, bool]]
 
 
 class History:
     """Steadies each graph's edges, and finds its events."""
 
     def __init__(self) -> None:
-        self.nodes: dict[int, Node] = {}
-        self._image, self._metric = SteadyEdges(IMAGE_RIVALS), SteadyEdges(METRIC_RIVALS)
-
-    @property
-    def resting(self) -> set[tuple[int, int]]:
+        self.resting: set[tuple[int, int]] = set()
         """The subject and object of each metric `on`."""
-        return {(key[0], key[2]) for key in self._metric.published if key[1] == "on"}
+        self._nodes: dict[int, Node] = {}
+        self._stated = SteadyStatements()
+        self._image = SteadyGeometry(len(IMAGE_PREDICATES), (_DIRECTIONS, _DISTANCES))
+        self._metric = SteadyGeometry(len(metric.PREDICATES), (_DISTANCES,))
 
     def publish(
         self,
-        nodes: Sequence[Node],
-        image_edges: Sequence[Edge],
-        metric_edges: Sequence[Edge],
-        margins: Margins,
+        found: Relations,
+        moving: Set[int],
         ended: Mapping[int, EventKind],
         tick: Tick,
-        limit: int,
+        config: Config,
     ) -> tuple[tuple[Edge, ...], tuple[Event, ...]]:
         """The edges to publish, and the events: endings first, so that they replay in order."""
-        before, after = self.nodes, {node.id: node for node in nodes}
-        self.nodes = after
-        visible = {node.id for node in nodes if node.visible}
-        image = Offer(image_edges, visible, set(), margins.image)
-        metric = Offer(metric_edges, visible, after.keys() - visible, margins.metric)
-        image_added, image_removed = self._image.update(image, tick, limit)
-        added, removed = self._metric.update(metric, tick, limit)
+        before, after = self._nodes, {node.id: node for node in found.nodes}
+        self._nodes = after
+        changes: dict[Basis, _Changes] = {}
+        image, changes["image"] = self._image_edges(found, moving, tick, config)
+        measured, changes["metric"] = self._metric_edges(found, tick, config)
+
+        def of_edges(kind: EventKind, nodes: Mapping[int, Node]) -> list[Event]:
+            return [
+                Event(kind, subject, nodes[subject].label, name, other, nodes[other].label, basis)
+                for basis, listed in changes.items()
+                for (subject, name, other), is_added in listed
+                if is_added == (kind == "relation_added")
+            ]
+
         events = (
-            *_of_edges("relation_removed", image_removed + removed, before),
+            *of_edges("relation_removed", before),
             *(Event(ended.get(i, "lost"), i, n.label) for i, n in before.items() if i not in after),
             *(Event("appeared", i, n.label) for i, n in after.items() if i not in before),
-            *_of_edges("relation_added", image_added + added, after),
+            *of_edges("relation_added", after),
         )
-        return (*self._image.published.values(), *self._metric.published.values()), events
+        return (*image, *measured), events
 
+    def _image_edges(
+        self, found: Relations, moving: Set[int], tick: Tick, config: Config
+    ) -> tuple[tuple[Edge, ...], _Changes]:
+        def doubt(edge: Edge) -> float:
+            # Between objects at rest, a weak relation that comes or goes is the model wavering.
+            is_weak = edge.score < config.relation_threshold + _SCORE_MARGIN
+            at_rest = edge.subject not in moving and edge.object not in moving
+            is_false = found.solids is not None and found.solids.disproves(edge, leeway=1)
+            return _WEAK_EDGE_SECONDS if is_weak and at_rest and not is_false else 0.0
 
-def _of_edges(kind: EventKind, edges: Sequence[Edge], nodes: Mapping[int, Node]) -> list[Event]:
-    return [
-        Event(kind, subject, nodes[subject].label, predicate, other, nodes[other].label, basis)
-        for subject, predicate, other, _, _, basis in edges
-    ]
+        visible = {node.id for node in found.nodes if node.visible}
+        changes = self._stated.update(found.stated, visible, doubt, tick)
+        pairs, nearly = found.image, found.boxes.nearly_holds()
+        if found.solids is not None:
+            nearly[NEAR] &= ~found.solids.not_near(leeway=1)
+        doubts = Doubts(nearly, pairs.holds, found.in_view, found.in_view)
+        drawn = self._image.update(found.nodes, pairs, doubts, tick, config.max_geometric_edges)
+        stated = list(self._stated.published.values())
+        return with_stated(stated, drawn), changes + self._image.changes(pairs.predicates)
+
+    def _metric_edges(
+        self, found: Relations, tick: Tick, config: Config
+    ) -> tuple[list[Edge], _Changes]:
+        solids = found.solids
+        if solids is None:
+            return [], []
+        allowed = found.in_view | ~metric.IN_VIEW_ONLY[:, None, None]
+        doubts = Doubts(solids.nearly_holds, solids.clearly_holds(), allowed, solids.placed)
+        limit = config.max_geometric_edges
+        edges = self._metric.update(found.nodes, solids.pairs(), doubts, tick, limit)
+        # Every node lies somewhere to every other, which is no news; what it rests on is.
+        rested, self.resting = self.resting, self._metric.pairs_with(metric.ON)
+        changes = [((a, "on", b), (a, b) in self.resting) for a, b in sorted(rested ^ self.resting)]
+        moves = self._metric.changes(metric.PREDICATES)
+        return edges, changes + [change for change in moves if change[0][1] != "on"]

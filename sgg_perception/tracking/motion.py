@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -38,7 +38,9 @@ class _Picture:
         self.size = rgb.shape[1], rgb.shape[0]
         self.scale = _FEATURE_WIDTH / max(self.size)
         small = [max(1, round(side * self.scale)) for side in self.size]
-        self._grey = cv2.cvtColor(cv2.resize(rgb, small), cv2.COLOR_RGB2GRAY)
+        if self.scale < 0.25:  # Otherwise it is faster to shrink one channel than three.
+            rgb = cv2.resize(rgb, small)
+        self._grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), small)
         half = cv2.resize(self._grey, (2 * _THUMBNAIL[0], 2 * _THUMBNAIL[1]))
         self.thumbnail = cv2.resize(half, _THUMBNAIL).astype(np.float32)
         self.detail = cv2.blur(self.thumbnail, (3, 3)) - cv2.blur(self.thumbnail, (11, 11))
@@ -46,7 +48,7 @@ class _Picture:
 
     @cached_property
     def features(self) -> tuple[Array, Array | None]:
-        orb = cv2.ORB.create(300, nlevels=3, edgeThreshold=16, patchSize=21, fastThreshold=7)
+        orb: Any = cv2.ORB.create(300, nlevels=3, edgeThreshold=16, patchSize=21, fastThreshold=7)
         corners, descriptors = orb.detectAndCompute(self._grey, None)
         return np.array([corner.pt for corner in corners], np.float32) / self.scale, descriptors
 

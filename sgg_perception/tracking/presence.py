@@ -13,7 +13,7 @@ from sgg_perception.tracking.state import clipped, colour_gap, palettes
 
 SAME_COLOUR = 20
 OTHER_COLOUR = 45
-_AIM = 0.006
+_AIM = 0.01
 """How far a pose may misdirect a ray, in radians."""
 _CROSS = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])
 _CENTRE = grid_spots(3, margin=0.1)
@@ -42,16 +42,21 @@ def look_for(state: Array, rgb: Array, camera: DepthCamera | None, is_fresh: Arr
 
     empty = is_fresh & (change > SAME_COLOUR) & (backdrop < SAME_COLOUR / 2)
     empty &= like_backdrop < np.minimum(change / 2, SAME_COLOUR)
-    if camera is not None:
+    # Once the camera has moved, the box may simply have missed the object.
+    empty &= state["carried"] < (boxes[:, 2:] - boxes[:, :2]).min(1) / 4
+    looks_the_same = is_fresh & (change < np.minimum(stood_out / 2, SAME_COLOUR))
+    if camera is not None and not looks_the_same.all():
         placed = solids["valid"]
         in_view &= ~(placed & _is_hidden(boxes, solids, camera))
         # Depth cannot tell a sheet of paper from the table, so there the colours decide.
         is_flat = (solids["high"] - solids["low"]).min(1) < solids["slack"]
-        empty = (placed & _is_seen_through(solids, camera)) | (empty & (is_flat | ~placed))
-    empty &= in_view
-    fresh_view = is_fresh & in_view
-    unchanged = fresh_view & ~empty & (change < np.minimum(stood_out / 2, SAME_COLOUR))
-    return Presence(in_view, unchanged, fresh_view & (change - backdrop > OTHER_COLOUR), empty)
+        # A sliver at the border or between holes is too poorly measured to be looked for.
+        is_large = (boxes[:, 2:] - boxes[:, :2]).min(1) > 0.15 * min(rgb.shape[:2])
+        is_sound = placed & (state["whole"] | is_large)
+        empty = (is_sound & _is_seen_through(solids, camera)) | (empty & (is_flat | ~placed))
+    empty &= in_view & ~looks_the_same
+    changed = is_fresh & in_view & (change - backdrop > OTHER_COLOUR)
+    return Presence(in_view, in_view & looks_the_same, changed, empty)
 
 
 def _is_hidden(boxes: Array, solids: Array, camera: DepthCamera) -> Array:

@@ -1,131 +1,132 @@
-"""Relations that hold steady from frame to frame."""
+"""Relations that hold steady from frame to frame.
+
+A relation leaves once it has been clearly false for a frame's `patience` on end, and enters once
+it has been clearly true for as long, by which time whatever contradicts it has left. Without the
+"clearly", a pair on the border between two predicates would flicker for ever.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence, Set
-from itertools import islice
-from math import inf
-from operator import countOf, itemgetter
+from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
-from sgg_perception.geometry.metric import IN_VIEW_ONLY
+import numpy as np
+
+from sgg_perception.geometry.camera import Array
+from sgg_perception.geometry.pairs import Pairs
 from sgg_perception.geometry.refinement import consistent
-from sgg_perception.graph import Edge
+from sgg_perception.graph import Edge, Node
 from sgg_perception.tracking.clock import Tick
 
 Triplet = tuple[int, str, int]
-_triplet, _source = itemgetter(0, 1, 2), itemgetter(4)
-_DIRECTIONS, _DISTANCES = ("left_of", "right_of", "above", "below"), ("far", "near")
-_LAYOUT = (*_DISTANCES, *_DIRECTIONS, "in_front_of", "behind")
-
-IMAGE_RIVALS = {name: family for family in (_DIRECTIONS, _DISTANCES) for name in family}
-METRIC_RIVALS = dict.fromkeys(_DISTANCES, _DISTANCES)
+_PUBLISHED_FIRST = 0.7
+"""At the limit on edges, pairs that had them count as nearer, or they would take turns."""
 
 
-class Offer(NamedTuple):
-    """One frame's edges of one basis."""
+class Doubts(NamedTuple):
+    """Tables shaped like `Pairs.holds`."""
 
-    edges: Sequence[Edge]
-    visible: Set[int]
-    remembered: Set[int]
-    """The unseen nodes that may have such edges too."""
-    margin: Callable[[Edge, bool], float]
-    """Seconds to doubt an edge's being absent (False) or present (True), where it may be noise."""
+    nearly: Array
+    clearly: Array
+    allowed: Array
+    """What may be stated at all. It comes and goes at once, with its nodes."""
+    judged: Array
+    """What this frame could measure."""
 
 
-class SteadyEdges:
-    """The published edges of one basis.
+class SteadyGeometry:
+    """The published geometric relations of one basis."""
 
-    An edge leaves once it has been clearly false for a frame's `patience` on end. One of a family
-    of `rivals` takes over when the published one leaves. Any other enters once it has been clearly
-    true for as long, by which time whatever contradicts it has left.
-    """
+    def __init__(self, count: int, families: Sequence[slice]) -> None:
+        """Of the `count` predicates, a pair has at most one of each family."""
+        self._families = families
+        self._ids: list[int] = []
+        self._holds = self._known = np.zeros((count, 0, 0), bool)
+        self._agreed_at = np.zeros((count, 0, 0))
+        self._included = np.zeros((0, 0), bool)
+        self._changed = self._holds
 
-    def __init__(self, rivals: Mapping[str, Sequence[str]]) -> None:
+    def update(
+        self, nodes: Sequence[Node], pairs: Pairs, doubts: Doubts, tick: Tick, limit: int
+    ) -> list[Edge]:
+        """The edges to publish."""
+        self._follow([node.id for node in nodes])
+        old, has_past = self._holds, self._known & doubts.allowed
+        clearly = doubts.clearly.copy()
+        for family in self._families:
+            clearly[family] &= doubts.nearly[family].sum(0) == 1
+        disputed = has_past & ((old & ~doubts.nearly) | (~old & clearly))
+        np.copyto(self._agreed_at, tick.now, where=~disputed)
+        due = disputed & (self._agreed_at <= tick.now - tick.patience)
+        holds = (has_past & (old ^ due)) | (~has_past & pairs.holds)
+        for family in self._families:
+            # The published member keeps the others out, and its successor takes over at once.
+            stays = (old & has_past & ~due)[family]
+            takes_over = holds[family] | (pairs.holds[family] & (old & due)[family].any(0))
+            holds[family] = stays | (takes_over & ~stays.any(0))
+
+        distances = pairs.distances * np.where(self._included, _PUBLISHED_FIRST, 1)
+        edges, included = pairs._replace(holds=holds, distances=distances).edges(nodes, limit)
+        self._changed = has_past & (holds ^ old) & (included & self._included)
+        self._agreed_at[self._changed] = tick.now
+        self._holds, self._included = holds, included
+        self._known = doubts.allowed & (doubts.judged | holds)
+        return edges
+
+    def changes(self, predicates: Sequence[str]) -> list[tuple[Triplet, bool]]:
+        """What the last update added (True) and removed, other than along with a node."""
+        found = zip(*(axis.tolist() for axis in np.nonzero(self._changed)), strict=True)
+        ids = self._ids
+        return [((ids[s], predicates[p], ids[o]), bool(self._holds[p, s, o])) for p, s, o in found]
+
+    def pairs_with(self, predicate: int) -> set[tuple[int, int]]:
+        """The subject and object of each published edge of one predicate."""
+        found = np.argwhere(self._holds[predicate] & self._included).tolist()
+        return {(self._ids[subject], self._ids[other]) for subject, other in found}
+
+    def _follow(self, ids: list[int]) -> None:
+        """Rearrange the tables for a new list of nodes."""
+        if ids == self._ids:
+            return
+        before = {node_id: row for row, node_id in enumerate(self._ids)}
+        rows = np.array([before.get(node_id, -1) for node_id in ids], np.intp)
+        lasting = np.minimum(rows[:, None], rows) >= 0
+
+        def moved(table: Array) -> Array:
+            if not before:
+                return np.zeros((*table.shape[:-2], *lasting.shape), table.dtype)
+            return np.asarray(table.take(rows, -1).take(rows, -2) * lasting)
+
+        self._holds, self._known = moved(self._holds), moved(self._known)
+        self._agreed_at, self._included = moved(self._agreed_at), moved(self._included)
+        self._ids = ids
+
+
+class SteadyStatements:
+    """The published relations of the model."""
+
+    def __init__(self) -> None:
         self.published: dict[Triplet, Edge] = {}
-        self._rivals = rivals
-        self._last = Offer((), set(), set(), lambda *_: 0.0)
-        self._disputed_since: dict[Triplet, float] = {}
+        self._visible: Set[int] = frozenset()
+        self._agreed_at: dict[Triplet, float] = {}
 
-    def update(self, offer: Offer, tick: Tick, limit: int) -> tuple[list[Edge], list[Edge]]:
-        """Publish up to `limit` geometric edges. Returns the news, as added and removed."""
-        old = self.published
-        current = dict(zip(map(_triplet, offer.edges), offer.edges, strict=True))
-        last, disputed = self._last, {}
-        in_view = last.visible & offer.visible
-        known = (last.visible | last.remembered) & (offer.visible | offer.remembered)
-
-        def has_past(key: Triplet) -> bool:
-            """Whether the edge could be in both graphs. Others come and go with their nodes."""
-            ids = in_view if key[1] in IN_VIEW_ONLY else known
-            return key[0] in ids and key[2] in ids
-
-        last_frame, patience = tick.now - tick.step, tick.patience
-
-        def is_doubted(key: Triplet, edge: Edge, is_present: bool) -> bool:
-            since = self._disputed_since.get(key, last_frame)
-            margin = offer.margin(edge, is_present)
-            if tick.now - since >= max(margin, patience):
-                return False
-            if margin < inf:
-                disputed[key] = since
-            return True
-
-        # Sets reuse the hashes that a dict has stored. Sorting makes the events repeatable.
-        keys, old_keys = set(current), set(old)
-        entering, leaving = sorted(keys - old_keys), sorted(old_keys - keys)
-        held = {
-            key: old[key] for key in leaving if has_past(key) and is_doubted(key, old[key], False)
-        }
-        for key in entering:
-            rivals = [(key[0], name, key[2]) for name in self._rivals.get(key[1], ())]
-            if old_keys.isdisjoint(rivals):
-                waits = has_past(key) and is_doubted(key, current[key], True)
-            else:
-                waits = not held.keys().isdisjoint(rivals)
-            if waits:
-                del current[key]
-        current.update(held)
-        if held and any(current[key].source == "model" for key in entering if key in current):
-            _drop_contradicted(current)
-        _trim(current, old, limit)
-        self.published, self._last = current, offer
-        self._disputed_since = disputed
-        return (
-            [current[key] for key in entering if key in current and _is_news(key, has_past, old)],
-            [
-                old[key]
-                for key in leaving
-                if key not in current and _is_news(key, has_past, current)
-            ],
-        )
-
-
-def _drop_contradicted(edges: dict[Triplet, Edge]) -> None:
-    """A weak edge that is still being held yields to a better one of the model's."""
-    stated = [edge for edge in edges.values() if edge.source == "model"]
-    best = {(edge.subject, edge.object): edge for edge in reversed(consistent(stated))}
-    for edge in set(stated).difference(best.values()):
-        del edges[edge[:3]]
-
-
-def _trim(edges: dict[Triplet, Edge], old: Mapping[Triplet, Edge], limit: int) -> None:
-    """Drop geometric edges from the far end; new ones first, or pairs would take turns."""
-    if len(edges) <= limit:
-        return
-    excess = countOf(map(_source, edges.values()), "geometry") - limit
-    if excess > 0:
-        furthest = (key for key in reversed(edges) if edges[key].source == "geometry")
-        for key in sorted(islice(furthest, 3 * excess), key=old.__contains__)[:excess]:
-            del edges[key]
-
-
-def _is_news(
-    key: Triplet, has_past: Callable[[Triplet], bool], others: Mapping[Triplet, Edge]
-) -> bool:
-    """Every node lies somewhere to every other, so that is news only where it has changed."""
-    subject, predicate, other = key
-    if predicate not in _LAYOUT:
-        return True
-    # A pair with no other edge has only crossed the limit on their number.
-    return has_past(key) and any((subject, name, other) in others for name in _LAYOUT)
+    def update(
+        self, edges: Sequence[Edge], visible: Set[int], doubt: Callable[[Edge], float], tick: Tick
+    ) -> list[tuple[Triplet, bool]]:
+        """Returns what was added (True) and removed. `doubt` may give an edge more seconds."""
+        old, offered = self.published, {edge[:3]: edge for edge in edges}
+        lasting, current, disputed = self._visible & visible, dict(offered), {}
+        for key in sorted(offered.keys() ^ old.keys()):
+            edge = offered.get(key) or old[key]
+            agreed_at = self._agreed_at.get(key, tick.now - tick.step)
+            has_past = edge.subject in lasting and edge.object in lasting
+            if has_past and tick.now - agreed_at < max(doubt(edge), tick.patience):
+                disputed[key] = agreed_at
+                if current.pop(key, None) is None:
+                    current[key] = edge
+        if current.keys() - old.keys() and current.keys() - offered.keys():
+            # A weak edge that is still being held yields to a better one that has entered.
+            best = {(e.subject, e.object): e for e in reversed(consistent(current.values()))}
+            current = {edge[:3]: edge for edge in reversed(best.values())}
+        self.published, self._visible, self._agreed_at = current, visible, disputed
+        return [(key, key in current) for key in sorted(current.keys() ^ old.keys())]

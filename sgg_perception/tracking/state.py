@@ -19,6 +19,7 @@ STATE = np.dtype(
     [
         ("box", np.float64, 4),  # Where it is expected. This may lie outside the image.
         ("velocity", np.float64, 2),  # Pixels a second, beyond the whole picture's motion.
+        ("carried", np.float64),  # Pixels that the picture has moved the box since it was seen.
         ("inside", np.float32, _PALETTE),  # Each channel's sorted values, within the box...
         ("around", np.float32, _PALETTE),  # ...and just outside it.
         ("solid", SOLID),

@@ -11,12 +11,13 @@ from sgg_perception.geometry.camera import Array
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.tracking.clock import Tick
 
-_VOTE_SECONDS = 3.0
+_VOTE_SECONDS, _MAJORITY = 3.0, 1.5
 _SCORE_SECONDS = 0.3
 _PLAIN_SCORE = 0.94
 """A new object this sure is published at first sight."""
 _FIRM_SCORE = 0.85
 """Another label this sure needs only to last, and not to outvote the past."""
+_GLIMPSE_SECONDS = 0.3
 _CREDIT = 1 / 3
 _VIEWS, _VIEW_SECONDS = 3, 0.5
 
@@ -51,8 +52,12 @@ class Track:
         """Its claim to a sighting that others fit too: greatest if published and long seen."""
         return 0.4 * (self.visible and self.id is not None) + 0.2 * min(self.sure_for, 1.0)
 
+    @property
+    def is_glimpse(self) -> bool:
+        return self.sure_for < _GLIMPSE_SECONDS and self.best_score < _PLAIN_SCORE
+
     def has_credit(self, tick: Tick) -> bool:
-        """Whether lesser evidence may keep it visible: for a share of the time that it was surely seen."""
+        """Lesser evidence keeps it visible for a share of the time that it was surely seen."""
         return tick.now - self.sure_at <= _CREDIT * self.sure_for + 1e-6
 
     def see(self, sighting: Node, is_sure: bool, tick: Tick) -> None:
@@ -73,7 +78,9 @@ class Track:
             return
         fade = exp(-min(elapsed, 1.0) / _VOTE_SECONDS)
         self._votes = {name: vote * fade for name, vote in self._votes.items() if vote > 0.01}
-        self._votes[label] = self._votes.get(label, 0.0) + sighting.score
+        # Failing to recognise an object says less than recognising it.
+        weight = sighting.score * (0.4 if sighting.unknown else 1.0)
+        self._votes[label] = self._votes.get(label, 0.0) + weight
         if label == own:
             self.node, self._agreed_at = sighting, tick.now
             self.score += (sighting.score - self.score) * (1 - exp(-elapsed / _SCORE_SECONDS))
@@ -111,7 +118,7 @@ class Track:
         return (
             sighting.score >= _FIRM_SCORE
             or (sighting.source == "taught" and self.node.unknown)
-            or self._votes[sighting.label] > self._votes.get(self.node.label, 0.0)
+            or self._votes[sighting.label] > _MAJORITY * self._votes.get(self.node.label, 0.0)
         )
 
     def _keep_view(self, sighting: Node, tick: Tick) -> None:

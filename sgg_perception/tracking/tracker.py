@@ -29,7 +29,6 @@ from sgg_perception.tracking.track import Track
 
 _NOMINAL_STEP = 0.1
 """The seconds assumed between frames whose stamps are equal."""
-_GLIMPSE_SECONDS = 0.3
 
 
 class Update(NamedTuple):
@@ -58,8 +57,8 @@ class Tracker:
         self._ids = count(1)
         self._motion = MotionEstimator()
         self._is_anchored = False
-        """Whether positions are in a frame that stays put while the camera moves."""
-        self._pose_when_moved: Array | None = None
+        """Whether positions come with a pose, and so outlast the camera's moves."""
+        self._pose_when_moved: Array = np.eye(4)
         self._ended: dict[int, EventKind] = {}
 
     def can_follow(self, frame: Frame) -> bool:
@@ -136,18 +135,17 @@ class Tracker:
 
     def _follow_pose(self, frame: Frame, camera: DepthCamera | None, motion: Motion) -> None:
         """Positions in a frame that rides with the camera go stale when the picture moves."""
+        rides_along = not self._is_anchored
         if camera is not None:
             if self.camera is None or self.camera.frame_id != camera.frame_id:
                 self._state["solid"]["valid"] = False
-                self._is_anchored, self._pose_when_moved = frame.pose is not None, camera.pose
-            self.camera = camera
-        if motion.kind not in ("moved", "cut"):
-            return
-        if camera is not None and self._pose_when_moved is not None:
-            self._is_anchored = bool(np.abs(camera.pose - self._pose_when_moved).max() > 1e-4)
-            self._pose_when_moved = camera.pose
-        if not self._is_anchored:
-            self._state["solid"]["valid"] = False
+                self._pose_when_moved = camera.pose
+            self.camera, self._is_anchored = camera, frame.pose is not None
+            rides_along = abs(camera.pose - self._pose_when_moved).max() < 1e-4
+        if motion.kind in ("moved", "cut"):
+            self._state["solid"]["valid"] &= not rides_along
+            if camera is not None:
+                self._pose_when_moved = camera.pose
 
     def _predict(
         self, motion: Motion, tick: Tick, camera: DepthCamera | None, is_fresh: Array
@@ -163,6 +161,7 @@ class Tracker:
         # It went out of sight front first, so the front is further on than its last box says.
         lead = drift * was_missed[:, None] / 2
         at_rest = motion.apply(state["box"])
+        state["carried"] += abs(at_rest - state["box"]).max(1, initial=0)
         state["box"] = at_rest + np.hstack([drift + lead.clip(max=0), drift + lead.clip(min=0)])
         if camera is not None:
             placed = state["solid"]["valid"]
@@ -244,12 +243,13 @@ class Tracker:
         if visible.all():
             return
         sure_for, sure_at = np.array([(t.sure_for, t.sure_at) for t in self.tracks]).T
+        glimpsed = np.array([track.is_glimpse for track in self.tracks])
         confirmed = np.array([track.id is not None for track in self.tracks])
         overdue = ~visible & (tick.now - sure_at >= tick.patience)
         gone = ~visible & (tick.now - state["doubted_since"] >= max(tick.patience, 1e-6))
         # What was only glimpsed, and is not found again in plain view, was likely never there.
         doubted = state["missed_for"] > np.maximum(config.image_memory, 2 * sure_for)
-        doubted |= (sure_for < _GLIMPSE_SECONDS) & (tick.now - sure_at > config.image_memory)
+        doubted |= glimpsed & (tick.now - sure_at > config.image_memory)
         keep = ~(gone | (overdue & (doubted | ~confirmed)))
         if (overdue & keep).any():
             labels = np.array([track.node.label for track in self.tracks], object)
