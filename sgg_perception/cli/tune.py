@@ -25,7 +25,7 @@ _SHARE = click.FloatRange(0, 1)
     help="The parameter file to write.",
 )
 @force_option
-@click.option("--known-precision", default=0.7, type=_SHARE, help="Wanted of known nodes.")
+@click.option("--known-precision", default=0.75, type=_SHARE, help="Wanted of known nodes.")
 @click.option("--unknown-precision", default=0.67, type=_SHARE, help="Wanted of unknown nodes.")
 @click.option(
     "--iterations",

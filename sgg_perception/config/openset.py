@@ -12,12 +12,12 @@ class OpenSetSettings(Settings):
 
     method: Method = setting("full", "How unknown objects are told from known ones.", live=True)
     foreground_scale: float = setting(
-        0.5, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
+        0.08, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
     )
     unknown_scale: float = setting(
-        0.7, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
+        0.49, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
     )
-    iterations: int = setting(10, "Updates made by `simple` and `full`.", live=True, ge=0, le=1600)
+    iterations: int = setting(20, "Updates made by `simple` and `full`.", live=True, ge=0, le=1600)
     energy_threshold: float = setting(
         -10.0, "`energy` calls a region unknown above this.", live=True, ge=-100.0, le=100.0
     )
@@ -32,10 +32,10 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.7, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.36, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
-        0.62, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
+        0.37, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
     )
     relation_threshold: float = setting(
         0.3, "The least score of a relation from the model.", live=True, ge=0.0, le=1.0
@@ -44,14 +44,14 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (0.0, 1.0, 0.0, 0.0, 0.0),
+        (-1.911, 0.764, 0.258, 0.639, -0.9),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
         min_length=5,
         max_length=5,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (0.0, 0.0, 1.0, 0.0, -1.0),
+        (-1.448, 0.035, 1.553, 3.011, -3.261),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
         min_length=5,

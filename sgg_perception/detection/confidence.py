@@ -9,9 +9,10 @@ from sgg_perception.detection.weighing import Floats, Weighed
 
 def confidence_features(regions: Weighed, config: Config) -> Floats:
     """n x 5: one, the log odds of the best class and of objectness, support, and overlap."""
-    probs = np.stack([regions.best_prob, regions.objectness], 1).clip([0.05, 1e-3], 0.999)
-    # What relations add to the starting belief. It is bounded, so a lone object can still be sure.
-    support = (1 - regions.q[:, 2] - config.foreground_scale) * config.weighs_background
+    # Squeezed away from 0, so that neither score alone can veto a region.
+    probs = 0.03 + 0.969 * np.stack([regions.best_prob, regions.objectness], 1).clip(0, 1)
+    # Bounded, unlike log odds, so that a lone object, which no relation supports, can be sure.
+    support = (0.5 - regions.q[:, 2]) * config.weighs_background
     # A box that shares much with a surer one is likely a part of it, or a group around it.
     sureness = probs.max(1)
     surer = sureness * (sureness > sureness[:, None])
@@ -20,12 +21,14 @@ def confidence_features(regions: Weighed, config: Config) -> Floats:
     return np.column_stack(columns).astype(np.float32)
 
 
-def confidence(regions: Weighed, config: Config) -> Floats:
+def with_confidence(regions: Weighed, config: Config) -> Weighed:
+    """Replaces the method's own scores by those that are published."""
     if not config.calibrated:
-        return regions.rank / np.float32(1 + config.unknown_scale * config.weighs_background)
-    weights = np.where(
-        regions.unknown[:, None], config.unknown_calibration, config.known_calibration
-    )
-    log_odds = (confidence_features(regions, config) * weights).sum(1)
-    result: Floats = ((1 + np.tanh(log_odds / 2)) / 2).astype(np.float32)
-    return result
+        largest = np.float32(1 + config.unknown_scale * config.weighs_background)
+        return regions._replace(score=(regions.score / largest).clip(max=1))
+    weights = np.array([config.known_calibration, config.unknown_calibration], np.float32)
+    as_known, as_unknown = (1 + np.tanh(weights @ confidence_features(regions, config).T / 2)) / 2
+    # An object whose class is too doubtful to publish is still an object in the robot's way.
+    doubtful = (as_known < config.known_threshold) & (as_unknown > as_known)
+    unknown = regions.unknown | (doubtful & (config.method != "none"))
+    return regions._replace(unknown=unknown, score=np.where(unknown, as_unknown, as_known))

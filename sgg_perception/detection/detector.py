@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sgg_perception.config import Config
-from sgg_perception.detection.confidence import confidence
+from sgg_perception.detection.confidence import with_confidence
 from sgg_perception.detection.filters import Filters
 from sgg_perception.detection.nodes import build_graph, distinct_objects
 from sgg_perception.detection.weighing import Weighed, Weigher
@@ -22,24 +22,23 @@ class Detector:
     ) -> None:
         self._model, self._config = model, config
         self._weigh = Weigher(model, config)
-        self.filters = Filters(config, {*model.classes, UNKNOWN, *other_labels})
+        self._filters = Filters(config, {*model.classes, UNKNOWN, *other_labels})
 
     def weigh(self, regions: Regions, frame: Frame) -> Weighed:
         weighed = self._weigh(regions)
         corner = np.array([frame.width, frame.height] * 2, np.float32)
-        return weighed._replace(boxes=weighed.boxes.clip(0, corner))
+        return with_confidence(weighed._replace(boxes=weighed.boxes.clip(0, corner)), self._config)
+
+    def distinct(self, regions: Weighed, frame: Frame) -> list[int]:
+        allowed = self._filters.allows_boxes(regions.boxes, frame.width, frame.height)
+        return distinct_objects(regions, allowed, self._config)
 
     def objects(self, regions: Weighed, frame: Frame) -> SceneGraph:
         """Distinct objects down to half their threshold, and the likely relations among them."""
-        scores = confidence(regions, self._config)
-        allowed = self.filters.allows_boxes(regions.boxes, frame.width, frame.height)
-        chosen = distinct_objects(regions, scores, allowed, self._config)
-        return build_graph(
-            regions, scores, chosen, self._config.relation_threshold, self._model, frame
-        )
+        chosen = self.distinct(regions, frame)
+        return build_graph(regions, chosen, self._config.relation_threshold, self._model, frame)
 
     def candidates(self, regions: Weighed, frame: Frame) -> SceneGraph:
         """Every region, in the model's order, and every pair's best predicate."""
-        scores = confidence(regions, self._config)
-        graph = build_graph(regions, scores, list(range(len(scores))), 0, self._model, frame)
+        graph = build_graph(regions, list(range(len(regions.boxes))), 0, self._model, frame)
         return replace(graph, edges=pair_edges(graph.nodes, graph.edges, self._config))

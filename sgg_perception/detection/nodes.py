@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sgg_perception.boxes import iou
 from sgg_perception.config import Config
-from sgg_perception.detection.weighing import Floats, Weighed
+from sgg_perception.detection.weighing import Weighed
 from sgg_perception.frame import Frame
 from sgg_perception.graph import UNKNOWN, Edge, Evidence, Node, SceneGraph
 from sgg_perception.models.protocol import SceneModel
@@ -17,11 +17,9 @@ from sgg_perception.models.protocol import SceneModel
 _SAME_AS_UNKNOWN, _SAME_CLASS, _OTHER_CLASS = 0.5, 0.7, 0.85
 
 
-def distinct_objects(
-    regions: Weighed, scores: Floats, allowed: NDArray[np.bool_], config: Config
-) -> list[int]:
+def distinct_objects(regions: Weighed, allowed: NDArray[np.bool_], config: Config) -> list[int]:
     """One region for each object. Those down to half their threshold are kept for the tracker."""
-    unknown = regions.unknown
+    unknown, scores = regions.unknown, regions.score
     thresholds = np.where(unknown, config.unknown_threshold, config.known_threshold)
     limit = np.where(regions.best_class[:, None] == regions.best_class, _SAME_CLASS, _OTHER_CLASS)
     limit[unknown[:, None] | unknown] = _SAME_AS_UNKNOWN
@@ -36,12 +34,7 @@ def distinct_objects(
 
 
 def build_graph(
-    regions: Weighed,
-    scores: Floats,
-    chosen: list[int],
-    least_relation: float,
-    model: SceneModel,
-    frame: Frame,
+    regions: Weighed, chosen: list[int], least_relation: float, model: SceneModel, frame: Frame
 ) -> SceneGraph:
     """The `chosen` regions, numbered in that order, and each pair's best predicate."""
     nodes = []
@@ -51,7 +44,7 @@ def build_graph(
             Node(
                 id=number,
                 label=UNKNOWN if unknown else name,
-                score=float(scores[index]),
+                score=float(regions.score[index]),
                 box=tuple(regions.boxes[index].tolist()),
                 unknown=unknown,
                 evidence=Evidence(*regions.q[index].tolist()),

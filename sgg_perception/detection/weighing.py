@@ -24,8 +24,7 @@ class Weighed(NamedTuple):
     boxes: Floats
     q: Floats
     unknown: NDArray[np.bool_]
-    rank: Floats
-    """The method's own score."""
+    score: Floats
     best_class: NDArray[np.intp]
     best_prob: Floats
     objectness: Floats
@@ -53,9 +52,9 @@ class Weigher:
         boxes, q, scalars, predicate, predicate_prob, appearance = np.split(
             table, [4, 7, _SCALARS, _SCALARS + count, _SCALARS + 2 * count], axis=1
         )
-        unknown, rank, best_class, best_prob, objectness = scalars.T
+        unknown, score, best_class, best_prob, objectness = scalars.T
         return Weighed(
-            boxes, q, unknown > 0, rank, best_class.astype(np.intp), best_prob, objectness,
+            boxes, q, unknown > 0, score, best_class.astype(np.intp), best_prob, objectness,
             predicate.astype(np.intp), predicate_prob, appearance,
         )  # fmt: skip
 
@@ -87,12 +86,9 @@ def _weigh(
     appearance: Tensor,
 ) -> tuple[Tensor]:
     """One table with a row for each region, so that there is one download."""
-    both_objects: Tensor | float = 1.0
-    if objectness.numel():
-        present = torch.maximum(objectness, class_probs.sum(-1))
-        both_objects = present * present[:, None]
+    both_objects = objectness * objectness[:, None] if objectness.numel() else 1.0
     related = predicate_probs.sum(-1) * both_objects
-    q, unknown, rank = decide(class_probs, related, logits if logits.numel() else None, settings)
+    q, unknown, score = decide(class_probs, related, logits if logits.numel() else None, settings)
     if not objectness.numel():
         objectness = 1 - q[:, 2]
     best_prob, best_class = class_probs.max(-1)
@@ -101,5 +97,5 @@ def _weigh(
     predicate_prob, predicate = predicate_probs.max(-1)
     if not settings.calibrated:  # a method's own node scores may say nothing of objectness
         predicate_prob = predicate_prob * both_objects
-    scalars = torch.stack([unknown, rank, best_class, best_prob, objectness], -1)
+    scalars = torch.stack([unknown, score, best_class, best_prob, objectness], -1)
     return (torch.cat([boxes, q, scalars, predicate, predicate_prob, appearance], -1),)

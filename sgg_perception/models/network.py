@@ -39,7 +39,6 @@ class SceneNetwork(nn.Module):
         boxes = chosen.boxes * source_sizes.tile(2)[:, None]
         present = torch.maximum(chosen.objectness, chosen.class_probs.sum(-1)).clamp(min=1e-3)
         predicate_probs = self.relations(boxes, source_sizes, chosen.class_probs, present)
-        predicate_probs = predicate_probs / (present[:, :, None] * present[:, None])[..., None]
         middle = features.middle.to(features.encoded.dtype)
         appearance = pool_appearance(middle, chosen.boxes, *self.appearance_scale)
         return Regions(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from sgg_perception.errors import ModelError
@@ -62,7 +62,7 @@ def load_statistics() -> dict[str, Tensor]:
 
 def save_trained(path: Path, kind: str, tensors: Mapping[str, Tensor]) -> None:
     contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
-    save_file(contiguous, path, {"kind": kind, "version": str(FORMAT_VERSION)})
+    path.write_bytes(save(contiguous, {"kind": kind, "version": str(FORMAT_VERSION)}))
 
 
 def load_trained(path: Path, kind: str) -> dict[str, Tensor]:

@@ -10,9 +10,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from sgg_perception.config import Config
-from sgg_perception.detection.confidence import confidence, confidence_features
+from sgg_perception.detection.confidence import confidence_features
 from sgg_perception.detection.detector import Detector
-from sgg_perception.detection.nodes import distinct_objects
 from sgg_perception.detection.weighing import Floats
 from sgg_perception.evaluation.objects import HIT, IGNORED, match_unknowns
 from sgg_perception.graph import UNKNOWN
@@ -44,7 +43,8 @@ def collect(
     model: SceneModel, sets: Sequence[CachedSet], config: Config, unknown: bool
 ) -> Examples:
     """The known or the unknown nodes, before any cut, that the annotations can judge."""
-    uncut = config.updated({"known_threshold": 0, "unknown_threshold": 0, "calibrated": True})
+    cut = "unknown_threshold" if unknown else "known_threshold"
+    uncut = config.updated({cut: 0, "calibrated": True})
     detector = Detector(model, uncut)
     features, flags = (
         [np.zeros((0, len(config.known_calibration)), np.float32)],
@@ -57,12 +57,10 @@ def collect(
             one.regions, one.frames, one.annotations.images, strict=True
         ):
             weighed = detector.weigh(regions, frame)
-            scores = confidence(weighed, uncut)
-            allowed = detector.filters.allows_boxes(weighed.boxes, frame.width, frame.height)
-            chosen = np.array(distinct_objects(weighed, scores, allowed, uncut), int)
+            chosen = np.array(detector.distinct(weighed, frame), int)
             chosen = chosen[weighed.unknown[chosen] == unknown]
             features.append(confidence_features(weighed, uncut)[chosen])
-            boxes, scores = weighed.boxes[chosen], scores[chosen]
+            boxes, scores = weighed.boxes[chosen], weighed.score[chosen]
             if unknown:
                 flags.append(match_unknowns(boxes, scores, image, one.names))
             else:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from sgg_perception.config import Config
-from sgg_perception.detection.confidence import confidence
 from sgg_perception.detection.detector import Detector
 from sgg_perception.detection.nodes import build_graph
 from sgg_perception.evaluation.triplets import Recalls
@@ -16,6 +15,7 @@ from sgg_perception.tuning.cache import CachedSet
 
 _K = 100
 _START_ITERATIONS = 100
+_LEAST_GAIN = 0.01  # less is noise, which would send a setting that hardly matters to an extreme
 
 
 class Search:
@@ -49,7 +49,9 @@ class Search:
     def run(self, iterations: range) -> Config:
         """The best settings, with a number of updates in `iterations`."""
         start = min(max(_START_ITERATIONS, iterations[0]), iterations[-1])
-        best = self._config.updated({"foreground_scale": 0.5, "iterations": start})
+        best = self._config.updated(
+            {"foreground_scale": 0.5, "unknown_scale": 0.5, "iterations": start}
+        )
         if best.method == "none":
             return best
         if best.method == "energy":
@@ -74,14 +76,12 @@ class Search:
         return self._best(config, name, fine)
 
     def _best(self, config: Config, name: str, values: Iterable[float]) -> Config:
-        return max((config.updated({name: value}) for value in values), key=self.osgdet)
+        best = max((config.updated({name: value}) for value in values), key=self.osgdet)
+        return best if self.osgdet(best) > self.osgdet(config) * (1 + _LEAST_GAIN) else config
 
     def _graphs(self, index: int, config: Config) -> Iterable[SceneGraph]:
         detector, one = Detector(self._model, config), self._sets[index]
         for regions, frame, edges in zip(one.regions, one.frames, self._edges[index], strict=True):
             weighed = detector.weigh(regions, frame)
-            scores = confidence(weighed, config)
-            nodes = build_graph(
-                weighed, scores, list(range(len(scores))), np.inf, self._model, frame
-            )
-            yield replace(nodes, edges=edges)
+            every = list(range(len(weighed.boxes)))
+            yield replace(build_graph(weighed, every, np.inf, self._model, frame), edges=edges)
