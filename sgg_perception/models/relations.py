@@ -120,8 +120,8 @@ class RelationModel(nn.Module):
         """Probabilities (B, n, n, P) by subject, then object. What is left of 1 is "no relation".
 
         `boxes` (B, n, 4) are in the pixels of `image_size` (width, height). What `objectness`
-        (B, n) has beyond the sum of `class_probs` (B, n, C) is the weight of "unknown". Each pair's
-        probabilities are multiplied by the objectness of both its ends.
+        (B, n) has beyond the sum of `class_probs` (B, n, C) is the weight of "unknown". The result
+        holds given that both ends are objects.
         """
         count = boxes.shape[1]
         unknown = (objectness[..., None] - class_probs.sum(-1, keepdim=True)).clamp(min=1e-6)
@@ -135,8 +135,7 @@ class RelationModel(nn.Module):
             logits = self.network(boxes, size, mixture @ self.names, probs, objectness)
             probs = logits.softmax(-1)
         apart = 1 - torch.eye(count, device=boxes.device)
-        both = objectness[:, :, None].clamp(max=1) * objectness[:, None, :].clamp(max=1)
-        result: Tensor = probs[..., :-1] * (both * apart)[..., None]
+        result: Tensor = probs[..., :-1] * apart[..., None]
         return result
 
 

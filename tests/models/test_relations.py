@@ -87,7 +87,6 @@ def test_background_regions_leave_the_others_alone(model):
     alone = model(boxes[:, :5], size, probs[:, :5], objectness[:, :5])
     together = model(boxes, size, probs, objectness)
     assert torch.allclose(together[:, :5, :5], alone, atol=1e-4)
-    assert together[:, 5:].max() < 1e-5
 
 
 def test_nothing_depends_on_values_so_a_cuda_graph_can_hold_it():
