@@ -30,18 +30,21 @@ class Pairs(NamedTuple):
     holds: Array
     """predicates x n x n, indexed by predicate, subject and object."""
     distances: Array
-    """n x n. Where edges are limited, the nearest pairs get them."""
+    """n x n. Where edges are limited, the nearest pairs get them; those at infinity never do."""
 
     def edges(self, nodes: Sequence[Node], limit: int) -> tuple[list[Edge], Array]:
         """Up to `limit` edges, for whole pairs; and n x n, whether each pair got its edges."""
         counts = self.holds.sum(0)
+        counts += counts.T
         first, second = _each_pair(len(nodes))
         order = np.argsort(self.distances[first, second], kind="stable")
         first, second = first[order], second[order]
-        fitting = np.cumsum((counts + counts.T)[first, second]) <= limit
+        counts = counts[first, second]
+        is_wanted = self.distances[first, second] < np.inf
+        fitting = (is_wanted & (np.cumsum(counts) <= limit)) | (counts == 0)
         pairs = np.column_stack([first[fitting], second[fitting]])
         subjects, objects = pairs.ravel(), pairs[:, ::-1].ravel()
-        included = np.zeros(counts.shape, bool)
+        included = np.zeros(self.distances.shape, bool)
         included[subjects, objects] = True
 
         chosen, predicates = np.nonzero(self.holds[:, subjects, objects].T)

@@ -13,14 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sgg_perception.geometry.camera import Array
-from sgg_perception.geometry.pairs import Pairs
+from sgg_perception.geometry.pairs import FAR, NEAR, Pairs
 from sgg_perception.geometry.refinement import consistent
 from sgg_perception.graph import Edge, Node
 from sgg_perception.tracking.clock import Tick
 
 Triplet = tuple[int, str, int]
-_PUBLISHED_FIRST = 0.7
-"""At the limit on edges, pairs that had them count as nearer, or they would take turns."""
+_TIER = 1e7
+"""More than any distance."""
 
 
 class Doubts(NamedTuple):
@@ -65,8 +65,8 @@ class SteadyGeometry:
             takes_over = holds[family] | (pairs.holds[family] & (old & due)[family].any(0))
             holds[family] = stays | (takes_over & ~stays.any(0))
 
-        distances = pairs.distances * np.where(self._included, _PUBLISHED_FIRST, 1)
-        edges, included = pairs._replace(holds=holds, distances=distances).edges(nodes, limit)
+        ranks = pairs.distances + _TIER * self._tiers(holds, has_past, limit)
+        edges, included = pairs._replace(holds=holds, distances=ranks).edges(nodes, limit)
         self._changed = has_past & (holds ^ old) & (included & self._included)
         self._agreed_at[self._changed] = tick.now
         self._holds, self._included = holds, included
@@ -83,6 +83,17 @@ class SteadyGeometry:
         """The subject and object of each published edge of one predicate."""
         found = np.argwhere(self._holds[predicate] & self._included).tolist()
         return {(self._ids[subject], self._ids[other]) for subject, other in found}
+
+    def _tiers(self, holds: Array, has_past: Array, limit: int) -> Array:
+        """At the limit on edges, pairs must not take turns.
+
+        Near pairs come first, then those that had edges, then new ones. A pair that was left out
+        waits until there is room to spare.
+        """
+        is_near = holds[NEAR] | holds[NEAR].T
+        is_tight = np.count_nonzero(holds) > 0.8 * limit
+        lasting = np.where(self._included, 1, np.inf if is_tight else 2)
+        return np.where(is_near, 0, np.where(has_past[FAR], lasting, 2))
 
     def _follow(self, ids: list[int]) -> None:
         """Rearrange the tables for a new list of nodes."""

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgg_perception.boxes import area, intersection
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.camera import Array
 from sgg_perception.geometry.placement import SURFACE
@@ -101,14 +102,26 @@ class TaughtObjects:
                 if node.appearance is not None and len(node.appearance) == length
             }
             cosines = np.reshape(list(looks.values()), (-1, length)) @ templates.T
-            for row, best, cosine in zip(looks, cosines.argmax(1), cosines.max(1), strict=True):
-                node = nodes[row]
-                if cosine * (1 if node.unknown else _AGAINST_KNOWN) >= threshold:
-                    renamed[row] = replace(node, label=labels[best], unknown=False, source="taught")
+            rows, bests = list(looks), cosines.argmax(1)
+            likeness = cosines.max(1) * [
+                1 if nodes[row].unknown else _AGAINST_KNOWN for row in rows
+            ]
+            named: list[Node] = []
+            for index in np.argsort(-likeness)[: np.count_nonzero(likeness >= threshold)]:
+                node, label = nodes[rows[index]], labels[bests[index]]
+                if not _is_nested(node, [other for other in named if other.label == label]):
+                    named.append(replace(node, label=label, unknown=False, source="taught"))
+                    renamed[rows[index]] = named[-1]
         return renamed
 
     def _names(self) -> set[str]:
         return {label for labels, _ in self._by_length.values() for label in labels}
+
+
+def _is_nested(node: Node, others: Sequence[Node]) -> bool:
+    """A saucer's box shows the cup on it, and so looks like one."""
+    own, boxes = np.array([node.box]), np.reshape([other.box for other in others], (-1, 4))
+    return bool((intersection(own, boxes) > 0.7 * np.minimum(area(own), area(boxes))).any())
 
 
 def _templates(examples: Sequence[Example]) -> tuple[list[str], Array]:

@@ -15,8 +15,10 @@ _VOTE_SECONDS, _MAJORITY = 3.0, 1.5
 _SCORE_SECONDS = 0.3
 _PLAIN_SCORE = 0.94
 """A new object this sure is published at first sight."""
-_FIRM_SCORE = 0.85
+_FIRM_SCORE = 0.75
 """Another label this sure needs only to last, and not to outvote the past."""
+_OTHER_LOOK = 0.55
+"""So does one that comes with an appearance whose cosine to the old is under this."""
 _GLIMPSE_SECONDS = 0.3
 _CREDIT = 1 / 3
 _VIEWS, _VIEW_SECONDS = 3, 0.5
@@ -115,8 +117,10 @@ class Track:
             return self.node.source == "surface" or sighting.score > self.score
         if tick.now - self._agreed_at < tick.patience:
             return False
+        before, now = self.node.appearance, sighting.appearance
         return (
             sighting.score >= _FIRM_SCORE
+            or (before is not None and now is not None and float(before @ now) < _OTHER_LOOK)
             or (sighting.source == "taught" and self.node.unknown)
             or self._votes[sighting.label] > _MAJORITY * self._votes.get(self.node.label, 0.0)
         )

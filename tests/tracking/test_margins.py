@@ -59,3 +59,14 @@ def test_lifting_an_object_ends_its_on_within_half_a_second():
     told = {(e.kind, e.predicate) for g in graphs[6:] for e in g.events if e.basis == "metric"}
     assert {("relation_removed", "on"), ("relation_added", "above")} <= told
     assert len(graphs[-1].nodes) == 2
+
+
+def test_pairs_do_not_take_turns_at_the_limit_on_edges():
+    random, scene, published = np.random.default_rng(0), builder(max_geometric_edges=60), set()
+    corners = np.array([(x, y) for x in (0, 150, 300) for y in (0, 150, 300)], float)
+    for step in range(20):
+        jittered = corners + random.uniform(0, 3, corners.shape)
+        nodes = tuple(Node(i, "cup", 0.95, (*xy, *xy + 40)) for i, xy in enumerate(jittered))
+        graph = scene(SceneGraph(400, 400, nodes), Frame(BLANK, step * 10**8, stream="camera"))
+        published.add(frozenset(edge[:3] for edge in graph.edges))
+    assert [len(edges) for edges in published] == [60]

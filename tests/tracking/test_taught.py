@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from sgg_perception.errors import InputError
+from sgg_perception.graph import Node
 from sgg_perception.tracking.taught import TaughtObjects
 from tests.geometry.rendering import standing
 from tests.tracking.scripts import builder, ids, play, view
@@ -163,3 +164,16 @@ def test_the_default_file_is_in_the_users_data_folder(tmp_path, monkeypatch):
         "version": 1,
         "examples": [{"label": "plug", "model": "detr", "appearance": [1] + [0] * 7}],
     }
+
+
+def test_of_nested_boxes_that_look_alike_only_the_best_is_renamed(path):
+    taught = TaughtObjects(str(path), "detr")
+    taught.add([("mug", LOOKS[0])])
+    taught.refresh()
+    alike = (0.8 * LOOKS[0] + 0.6 * LOOKS[1]).astype(np.float32)
+    boxes = [(0, 0, 90, 60), (20, 0, 60, 50), (200, 0, 240, 50)]
+    nodes = [
+        Node(i, "unknown", 0.9, box, unknown=True, appearance=look)
+        for i, (box, look) in enumerate(zip(boxes, [alike, LOOKS[0], alike], strict=True))
+    ]
+    assert [node.label for node in taught.rename(nodes, 0.5)] == ["unknown", "mug", "mug"]

@@ -130,6 +130,14 @@ def test_missed_detections_and_wrong_labels_do_not_show(sensor):
     assert not any(graph.events for graph in graphs[1:])
 
 
+@pytest.mark.parametrize(("look", "label"), [((1, 0), "cup"), ((0, 1), "unknown")])
+def test_a_doubtful_new_label_shows_in_time_if_the_appearance_has_changed_too(look, label):
+    cup = altered(BOTH, "cup", appearance=np.array([1.0, 0]))
+    other = altered(cup, "cup", label="unknown", unknown=True, score=0.6, appearance=np.array(look))
+    graphs = play([cup] * 12 + [other] * 3, 6, scene=builder(unknown_threshold=0.5))
+    assert ids(graphs[-1])[label] == ids(graphs[0])["cup"]
+
+
 def test_a_weak_detection_keeps_a_track_alive_but_starts_none():
     weak = altered(BOTH, "cup", score=0.3)
     settings = {"known_threshold": 0.5}
