@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from sgg_perception.models.resnet import Conv, ResNet50, Stem
 
 _SIGNED_ZERO = 128
+_onednn = torch.ops.onednn
 
 
 class Quantized(NamedTuple):
@@ -23,7 +24,8 @@ class Quantized(NamedTuple):
     zero: int
 
     def to(self, dtype: torch.dtype) -> Tensor:
-        return self.values.to(dtype).sub_(self.zero).mul_(self.step)
+        assert self.zero == 0  # only maps after a ReLU are read
+        return self.values.to(dtype).mul_(self.step)
 
 
 class Int8Conv(nn.Module):
@@ -46,20 +48,45 @@ class Int8Conv(nn.Module):
         self._packed: Tensor | None = None
 
     def forward(self, source: Quantized, skip: Quantized | None = None) -> Quantized | Tensor:
-        onednn = torch.ops.onednn
+        if self.weight.shape[2:] == (1, 1):
+            values = self._multiply(source, skip)
+        else:
+            assert skip is None
+            values = self._convolve(source)
+        return values if self.dtype else Quantized(values, self.step, self.zero)
+
+    def _convolve(self, source: Quantized) -> Tensor:
         if self._packed is None:
-            self._packed = onednn.qconv_prepack(
+            self._packed = _onednn.qconv_prepack(
                 self.weight, self.weight_steps, *source[1:], *self.layout, source.values.shape
             )
-        operands = *source, self._packed, self.weight_steps, self.weight_zeros
-        settings = self.bias, *self.layout, self.step, self.zero, self.dtype
+        weight = self._packed, self.weight_steps, self.weight_zeros
+        output = self.step, self.zero, self.dtype, self.activation, [], ""
+        result: Tensor = _onednn.qconv2d_pointwise(
+            *source, *weight, self.bias, *self.layout, *output
+        )
+        return result
+
+    def _multiply(self, source: Quantized, skip: Quantized | None) -> Tensor:
+        """As a convolution, oneDNN would lay 1 x 1 weights out anew on each call for some shapes."""
+        if self._packed is None:
+            self._packed = _onednn.qlinear_prepack(self.weight.flatten(1), None)
+        stride = self.layout[0][0]
+        cells = source.values.permute(0, 2, 3, 1)[:, ::stride, ::stride].contiguous()
+        operands = cells, *source[1:], self._packed, self.weight_steps, self.weight_zeros
+        output, activation = (
+            (self.bias, self.step, self.zero, self.dtype),
+            (self.activation, [], ""),
+        )
+        result: Tensor
         if skip is None:
-            result = onednn.qconv2d_pointwise(*operands, *settings, self.activation, [], "")
+            result = _onednn.qlinear_pointwise(*operands, *output, *activation)
         else:  # overwrites `skip`, which nothing reads afterwards
-            result = onednn.qconv2d_pointwise.binary(
-                *operands, skip.values, *settings, *skip[1:], "sum", 1.0, self.activation, [], ""
+            added = skip.values.permute(0, 2, 3, 1)
+            result = _onednn.qlinear_pointwise.binary(
+                *operands, added, *output, *skip[1:], "sum", 1.0, *activation
             )
-        return result if self.dtype else Quantized(result, self.step, self.zero)
+        return result.permute(0, 3, 1, 2)
 
 
 class Int8Stem(nn.Module):
