@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import with_config
-from sgg_perception.cli.run import PATH, exit_by, with_selection
+from sgg_perception.cli.options import (
+    FILE,
+    PATH,
+    force_option,
+    with_config,
+    with_selection,
+)
+from sgg_perception.cli.results import exit_by
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
     from sgg_perception.io.selection import Selection
-
-_force = click.option("--force", is_flag=True, help="Replace outputs that exist.")
 
 
 @click.group()
@@ -23,9 +27,9 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("annotations", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("annotations", type=FILE)
 @click.argument("bag", type=PATH)
-@_force
+@force_option
 @with_config
 def pack(annotations: Path, bag: Path, force: bool, config: Config) -> None:
     """Write annotated images as BAG, and their annotations, keyed by stamp, as BAG.json."""
@@ -41,7 +45,7 @@ def pack(annotations: Path, bag: Path, force: bool, config: Config) -> None:
 @command.command()
 @click.argument("bag", type=PATH)
 @click.argument("folder", type=PATH)
-@_force
+@force_option
 @with_selection
 @with_config
 def export(bag: Path, folder: Path, force: bool, selection: Selection, config: Config) -> None:

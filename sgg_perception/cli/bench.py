@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import with_config
+from sgg_perception.cli.options import (
+    RECORDING,
+    with_config,
+)
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
@@ -18,9 +21,7 @@ _MOST_IMAGES = 16
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument(
-    "source", metavar="[INPUT]", required=False, type=click.Path(exists=True, path_type=Path)
-)
+@click.argument("source", metavar="[INPUT]", required=False, type=RECORDING)
 @click.option("--frames", default=100, type=click.IntRange(1), help="How many to time.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 @with_config

@@ -4,18 +4,16 @@ from pathlib import Path
 
 import click
 
-from sgg_perception.cli.eval import (
+from sgg_perception.cli.options import (
     FILE,
     RECORDING,
+    SHARE,
     aliases_option,
-    check_report,
     force_option,
     json_option,
-    write_report,
 )
+from sgg_perception.cli.results import claim_output, write_json
 from sgg_perception.errors import InputError
-
-_SHARE = click.FloatRange(0, 1)
 
 
 @click.command(context_settings={"show_default": True})
@@ -24,7 +22,7 @@ _SHARE = click.FloatRange(0, 1)
 @click.option(
     "--tolerance",
     default=0.02,
-    type=_SHARE,
+    type=SHARE,
     help="The share of frames, of objects and of relations that may differ.",
 )
 @click.option(
@@ -35,7 +33,7 @@ _SHARE = click.FloatRange(0, 1)
 )
 @click.option("--truth", type=FILE, help="Annotations, to compare the runs' metrics too.")
 @click.option(
-    "--metric-tolerance", default=0.01, type=_SHARE, help="How much worse any metric of B may be."
+    "--metric-tolerance", default=0.01, type=SHARE, help="How much worse any metric of B may be."
 )
 @click.option("--topic", default="", help="The graph topic of a bag that has several.")
 @aliases_option
@@ -63,7 +61,7 @@ def command(
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.inputs import read_graphs
 
-    check_report(report, force, a, b, truth, aliases)
+    claim_output(report, force, a, b, truth, aliases)
     comparison = compare(read_graphs(a, topic), read_graphs(b, topic), max_shift)
     if not comparison.frames.same:
         raise InputError(f"{a} and {b} have no frame in common, by stamp and frame id or file name")
@@ -84,7 +82,7 @@ def command(
         failures += worse_metrics(
             results["A"]["metrics"], results["B"]["metrics"], metric_tolerance
         )
-    write_report(report, {**comparison.summary(), **results, "failures": failures})
+    write_json(report, {**comparison.summary(), **results, "failures": failures})
     click.echo(f"\nFAILED: {'; '.join(failures)}" if failures else "\nWithin tolerance.")
     if failures:
         raise SystemExit(1)

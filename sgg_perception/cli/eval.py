@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import with_config
-from sgg_perception.cli.run import with_selection
+from sgg_perception.cli.options import (
+    FILE,
+    RECORDING,
+    aliases_option,
+    force_option,
+    json_option,
+    with_config,
+    with_selection,
+)
+from sgg_perception.cli.results import claim_output, write_json
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
     from sgg_perception.evaluation.results import Task
     from sgg_perception.io.selection import Selection
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-RECORDING = click.Path(exists=True, path_type=Path)
-
-aliases_option = click.option("--aliases", type=FILE, help="YAML with more names for one thing.")
-json_option = click.option(
-    "--json", "report", type=click.Path(dir_okay=False, path_type=Path), help="Write the results."
-)
-force_option = click.option("--force", is_flag=True, help="Replace that file if it exists.")
 
 
 @click.command()
@@ -67,7 +64,7 @@ def command(
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.inputs import read_frames, read_graphs
 
-    check_report(report, force, truth, source, predictions, aliases)
+    claim_output(report, force, truth, source, predictions, aliases)
     if source and predictions:
         raise click.UsageError("give a BAG to run on, or --predictions, but not both")
     if source and _holds_graphs(source, selection.topic):
@@ -86,23 +83,7 @@ def command(
         frames = read_frames(source or truth, config, selection)
         results = evaluate_model(annotations, frames, config, task, table)
     click.echo(format_results(results))
-    write_report(report, results)
-
-
-def check_report(report: Path | None, force: bool, *inputs: Path | None) -> None:
-    """Refuse a bad destination before the work is done."""
-    if report is None:
-        return
-    if report.exists() and any(path and report.samefile(path) for path in inputs):
-        raise click.UsageError(f"{report} is an input, and is never replaced")
-    if report.exists() and not force:
-        raise click.UsageError(f"{report} exists; pass --force to replace it")
-    report.parent.mkdir(parents=True, exist_ok=True)
-
-
-def write_report(report: Path | None, results: Mapping[str, object]) -> None:
-    if report:
-        report.write_text(json.dumps({"version": 1, **results}, indent=1) + "\n", encoding="utf-8")
+    write_json(report, results)
 
 
 def _holds_graphs(source: Path, topic: str) -> bool:

@@ -8,6 +8,17 @@ from typing import Any
 import click
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+RECORDING = click.Path(exists=True, path_type=Path)
+PATH = click.Path(path_type=Path, readable=False)
+SHARE = click.FloatRange(0, 1)
+
+aliases_option = click.option("--aliases", type=FILE, help="YAML with more names for one thing.")
+force_option = click.option("--force", is_flag=True, help="Replace outputs that exist.")
+json_option = click.option("--json", "report", type=PATH, metavar="FILE", help="Write the results.")
+seed_option = click.option("--seed", default=0, type=click.IntRange(0))
+weights_option = click.option(
+    "--out", required=True, type=PATH, metavar="FILE", help="The .safetensors file to write."
+)
 
 
 def config_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -29,3 +40,22 @@ def with_config(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(config=load_config(params, assignments), **options)
 
     return configured
+
+
+def with_selection(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that choose frames, and pass their result as `selection`."""
+
+    @click.option("--topic", default="", help="A bag's image topic, where it has several.")
+    @click.option("--depth-topic", default="", help="Its aligned depth, or `none`.")
+    @click.option("--info-topic", default="", help="Its CameraInfo, or `none`.")
+    @click.option("--start", default=0.0, metavar="SECONDS", help="Skip a recording's beginning.")
+    @click.option("--end", default=float("inf"), metavar="SECONDS", help="Stop this far into it.")
+    @click.option("--stride", default=1, type=click.IntRange(1), help="Take every Nth frame.")
+    @wraps(command)
+    def selected(**options: Any) -> Any:
+        from sgg_perception.io.selection import Selection
+
+        chosen = {name: options.pop(name) for name in Selection.__dataclass_fields__}
+        return command(selection=Selection(**chosen), **options)
+
+    return selected

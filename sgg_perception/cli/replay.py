@@ -12,8 +12,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import with_config
-from sgg_perception.cli.run import PATH, exit_by, with_selection
+from sgg_perception.cli.options import (
+    PATH,
+    force_option,
+    with_config,
+    with_selection,
+)
+from sgg_perception.cli.results import claim_output, exit_by
 from sgg_perception.errors import InputError, SggError
 
 if TYPE_CHECKING:
@@ -25,7 +30,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("bag", type=PATH)
 @click.option("--jsonl", type=PATH, metavar="FILE", help="One graph a line; `-` prints them.")
-@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@force_option
 @click.option("--realtime", is_flag=True, help="Keep the bag's pace, and let the node skip frames.")
 @click.option(
     "--attach",
@@ -59,7 +64,7 @@ def command(
     from tqdm import tqdm
 
     from sgg_perception.io.graph_json import graph_to_json
-    from sgg_perception.offline.job import STANDARD_OUTPUT, check_file
+    from sgg_perception.offline.job import STANDARD_OUTPUT
     from sgg_perception.offline.summary import Summary
 
     if attach is not None and config.model_fields_set - {"sync_wait"}:
@@ -67,7 +72,7 @@ def command(
     if not bag.exists():
         raise InputError(f"{bag}: no such file or folder")
     if jsonl and jsonl != STANDARD_OUTPUT:
-        check_file(jsonl, filter(None, [bag, click.get_current_context().params["params"]]), force)
+        claim_output(jsonl, force, bag)
         jsonl.parent.mkdir(parents=True, exist_ok=True)
 
     summary, latencies = Summary(), []

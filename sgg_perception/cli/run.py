@@ -2,41 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgg_perception.cli.options import with_config
+from sgg_perception.cli.options import (
+    FILE,
+    PATH,
+    force_option,
+    with_config,
+    with_selection,
+)
+from sgg_perception.cli.results import exit_by
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
     from sgg_perception.io.selection import Selection
-    from sgg_perception.offline.summary import Summary
-
-PATH = click.Path(path_type=Path, readable=False)
-_INTERRUPTED = 130
-
-
-def with_selection(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options that choose frames, and pass their result as `selection`."""
-
-    @click.option("--topic", default="", help="A bag's image topic, where it has several.")
-    @click.option("--depth-topic", default="", help="Its aligned depth, or `none`.")
-    @click.option("--info-topic", default="", help="Its CameraInfo, or `none`.")
-    @click.option("--start", default=0.0, metavar="SECONDS", help="Skip a recording's beginning.")
-    @click.option("--end", default=float("inf"), metavar="SECONDS", help="Stop this far into it.")
-    @click.option("--stride", default=1, type=click.IntRange(1), help="Take every Nth frame.")
-    @wraps(command)
-    def selected(**options: Any) -> Any:
-        from sgg_perception.io.selection import Selection
-
-        chosen = {name: options.pop(name) for name in Selection.__dataclass_fields__}
-        return command(selection=Selection(**chosen), **options)
-
-    return selected
 
 
 @click.command()
@@ -45,11 +27,11 @@ def with_selection(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--pictures", type=PATH, metavar="FOLDER", help="An annotated picture a frame.")
 @click.option("--bag", type=PATH, metavar="FOLDER", help="A ROS 2 bag: graphs, overlays, markers.")
 @click.option("--report", type=PATH, metavar="FILE", help="An HTML report that works offline.")
-@click.option("--force", is_flag=True, help="Replace outputs that exist.")
+@force_option
 @click.option("--candidates", is_flag=True, help="Every region and pair, without any cut.")
 @click.option(
     "--truth",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     help="Annotations for the report's metrics. An annotation file as INPUT is its own truth.",
 )
 @click.option(
@@ -115,12 +97,3 @@ def command(
         click.echo(f"Wrote {written}", err=True)
     summary.problems += unlisted
     exit_by(summary)
-
-
-def exit_by(summary: Summary) -> None:
-    """End with a status other than 0 unless everything that was asked for is done."""
-    if summary.interrupted:
-        click.echo("Interrupted. What was written is valid, but incomplete.", err=True)
-        raise SystemExit(_INTERRUPTED)
-    if summary.problems:
-        raise SystemExit(1)

@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING
 import click
 
 from sgg_perception.cli import train_relations
-from sgg_perception.cli.eval import FILE, check_report, force_option
-from sgg_perception.cli.options import with_config
+from sgg_perception.cli.options import (
+    FILE,
+    SHARE,
+    force_option,
+    seed_option,
+    weights_option,
+    with_config,
+)
+from sgg_perception.cli.results import claim_output
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
-
-_out_option = click.option(
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The .safetensors file to write.",
-)
-_seed_option = click.option("--seed", default=0, type=click.IntRange(0))
 
 
 @click.group(commands=[train_relations.command], context_settings={"show_default": True})
@@ -33,15 +32,15 @@ def command() -> None:
     "--data",
     multiple=True,
     required=True,
-    type=(FILE, click.FloatRange(0, 1)),
+    type=(FILE, SHARE),
     metavar="ANNOTATIONS WEIGHT",
     help="A COCO file, and how surely what it leaves unboxed is background: 1 if every object "
     "has a box, 0.2 if only some classes do.",
 )
-@_out_option
+@weights_option
 @force_option
 @click.option("--steps", default=6000, type=click.IntRange(1))
-@_seed_option
+@seed_option
 @with_config
 def proposals(
     data: tuple[tuple[Path, float], ...],
@@ -58,7 +57,7 @@ def proposals(
     from sgg_perception.training.photos import load_photos
     from sgg_perception.training.proposals import train_proposals
 
-    check_report(out, force, *(path for path, _ in data))
+    claim_output(out, force, *(path for path, _ in data))
     photos = [photo for item in data for photo in load_photos(*item, config.max_megapixels)]
     target = choose_target(config)
     detr = prepare_detr(load_detr(config.detector_weights), target)
@@ -68,9 +67,9 @@ def proposals(
 
 @command.command()
 @click.argument("annotations", nargs=-1, required=True, type=FILE)
-@_out_option
+@weights_option
 @force_option
-@_seed_option
+@seed_option
 @with_config
 def statistics(
     annotations: tuple[Path, ...], out: Path, force: bool, seed: int, config: Config
@@ -80,7 +79,7 @@ def statistics(
     from sgg_perception.training.photos import load_photos
     from sgg_perception.training.statistics import measure_statistics
 
-    check_report(out, force, *annotations)
+    claim_output(out, force, *annotations)
     photos = [
         photo for path in annotations for photo in load_photos(path, 1, config.max_megapixels)
     ]

@@ -5,33 +5,33 @@ from typing import Any
 
 import click
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from sgg_perception.cli.options import (
+    FILE,
+    SHARE,
+    force_option,
+    seed_option,
+    weights_option,
+)
+from sgg_perception.cli.results import claim_output
 
 
 @click.command("relations", context_settings={"show_default": True})
-@click.argument("annotations", nargs=-1, required=True, type=_FILE)
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The .safetensors file to write. Load it with the `relation_model` setting.",
-)
-@click.option("--force", is_flag=True, help="Overwrite that file.")
+@click.argument("annotations", nargs=-1, required=True, type=FILE)
+@weights_option
+@force_option
 @click.option(
     "--robot",
     is_flag=True,
     help="Merge the files' predicates into the robot's vocabulary, and add simulated rooms.",
 )
-@click.option("--counts", type=_FILE, help="A CSV of subject,predicate,object,count for the prior.")
+@click.option("--counts", type=FILE, help="A CSV of subject,predicate,object,count for the prior.")
 @click.option(
     "--steps", default=3, type=click.IntRange(0, 10), help="Rounds of message passing; 0 is an MLP."
 )
 @click.option("--baseline", is_flag=True, help="Fit the co-occurrence prior alone.")
 @click.option("--epochs", default=16, type=click.IntRange(1), help="Small sets get more.")
-@click.option(
-    "--balance", default=0.0, type=click.FloatRange(0, 1), help="How far to favour rare predicates."
-)
-@click.option("--seed", default=0, type=click.IntRange(0))
+@click.option("--balance", default=0.0, type=SHARE, help="How far to favour rare predicates.")
+@seed_option
 def command(
     annotations: tuple[Path, ...],
     out: Path,
@@ -41,15 +41,10 @@ def command(
     baseline: bool,
     **recipe: Any,
 ) -> None:
-    """Train the relation model on COCO files with relations. It needs no images."""
-    if out.exists() and not force:
-        raise click.UsageError(f"{out} exists; pass --force to overwrite it")
-    if out.resolve() in [path.resolve() for path in (*annotations, counts) if path]:
-        raise click.UsageError(f"{out} is one of the inputs")
-    out.parent.mkdir(parents=True, exist_ok=True)
-
+    """Train the relation model on COCO files with relations. Load it with `relation_model`."""
     from sgg_perception.training.relations import Recipe, train_relations
 
+    claim_output(out, force, *annotations, counts)
     weights = train_relations(
         annotations, Recipe(steps=None if baseline else steps, **recipe), counts
     )

@@ -7,26 +7,28 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.eval import FILE, aliases_option, check_report, force_option
-from sgg_perception.cli.options import with_config
+from sgg_perception.cli.options import (
+    FILE,
+    PATH,
+    SHARE,
+    aliases_option,
+    force_option,
+    with_config,
+)
+from sgg_perception.cli.results import claim_output
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
-
-_SHARE = click.FloatRange(0, 1)
 
 
 @click.command(context_settings={"show_default": True})
 @click.argument("annotations", nargs=-1, required=True, type=FILE)
 @click.option(
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The parameter file to write.",
+    "--out", required=True, type=PATH, metavar="FILE", help="The parameter file to write."
 )
 @force_option
-@click.option("--known-precision", default=0.75, type=_SHARE, help="Wanted of known nodes.")
-@click.option("--unknown-precision", default=0.67, type=_SHARE, help="Wanted of unknown nodes.")
+@click.option("--known-precision", default=0.75, type=SHARE, help="Wanted of known nodes.")
+@click.option("--unknown-precision", default=0.67, type=SHARE, help="Wanted of unknown nodes.")
 @click.option(
     "--iterations",
     nargs=2,
@@ -57,7 +59,7 @@ def command(
     from sgg_perception.tuning.cache import run_model
     from sgg_perception.tuning.tune import tune
 
-    check_report(out, force, *annotations, aliases)
+    claim_output(out, force, *annotations, aliases)
     table = read_aliases(aliases) if aliases else NO_ALIASES
     model = Pipeline(config).model
     sets = [run_model(model, path, config, table) for path in annotations]

@@ -68,7 +68,7 @@ class Int8Conv(nn.Module):
         return result
 
     def _multiply(self, source: Quantized, skip: Quantized | None) -> Tensor:
-        """As a convolution, oneDNN would lay 1 x 1 weights out anew on each call for some shapes."""
+        """As a convolution, oneDNN would repack 1 x 1 weights on each call, for some shapes."""
         if self._packed is None:
             self._packed = _onednn.qlinear_prepack(self.weight.flatten(1), None)
         stride = self.layout[0][0]

@@ -16,7 +16,13 @@ from sgg_perception.io.inputs import Input, read_inputs
 from sgg_perception.io.messages import image_to_message
 from sgg_perception.io.selection import EVERYTHING
 from sgg_perception.io.style import is_statement
-from sgg_perception.offline.job import Job, check_bag, check_file, check_folder, refuse_to_replace
+from sgg_perception.offline.destinations import (
+    check_bag,
+    check_file,
+    check_folder,
+    refuse_to_replace,
+)
+from sgg_perception.offline.job import Job
 from sgg_perception.offline.runner import watched
 from sgg_perception.offline.sinks import PictureNames, replace_bag
 from sgg_perception.offline.summary import Summary

@@ -15,7 +15,11 @@ from tqdm import tqdm
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.io.inputs import Input
 from sgg_perception.offline.apart import call_apart
-from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs, check_file, check_folder
+from sgg_perception.offline.destinations import (
+    check_file,
+    check_folder,
+)
+from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs
 from sgg_perception.offline.ledger import (
     Record,
     digest,
@@ -158,7 +162,7 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise SggError("--scheduler needs Dask: pip install 'sgg_perception[dask]'") from error
+        raise SggError('--scheduler needs Dask: pip install "dask[distributed]"') from error
     try:
         client = Client(scheduler)
     except (OSError, ValueError) as error:

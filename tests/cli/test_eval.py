@@ -130,7 +130,7 @@ def test_recorded_graphs_are_scored_through_the_users_aliases(tmp_path, run, sav
 def test_no_file_is_replaced_unasked_and_no_input_ever(tmp_path, run):
     truth, lines = tmp_path / "truth.json", save_lines(tmp_path / "run.jsonl", run)
     before = truth.read_bytes()
-    assert "is an input" in sgg("eval", truth, lines, "--json", truth, "--force").output
+    assert "an input" in sgg("eval", truth, lines, "--json", truth, "--force").output
     assert "--force" in sgg("eval", truth, lines, "--json", tmp_path / "names.yaml").output
     assert truth.read_bytes() == before
 

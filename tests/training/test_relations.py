@@ -42,7 +42,7 @@ def test_the_command_learns_a_users_own_predicates(shelves, tmp_path, steps, mon
     probs = two_cups(model)
     assert model.predicates == ("guarded_by", "left_of")
     assert min(probs[0, 1, 1], probs[1, 0, 0]) > 0.8
-    assert "--force" in CliRunner().invoke(command, arguments).output
+    assert "--force" in str(CliRunner().invoke(command, arguments).exception)
 
 
 def test_the_baseline_counts_classes_and_takes_a_table_of_counts(shelves, tmp_path):
