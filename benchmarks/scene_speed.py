@@ -5,6 +5,7 @@ jitter, one in ten is missed, and each has an appearance and a relation from the
 """
 
 import argparse
+import gc
 from dataclasses import replace
 from time import perf_counter, process_time
 
@@ -55,6 +56,7 @@ def main():
     looks = random.normal(size=(options.objects + 2, 1024)).astype(np.float32)
     looks /= np.linalg.norm(looks, axis=1, keepdims=True)
 
+    gc.freeze()  # As `sgg run` does: a full collection costs more than several frames.
     modes = {
         "image relations alone": (None, "colour"),
         "with tracking": ("camera", "colour"),

@@ -64,15 +64,11 @@ def _levels(ground: Array) -> list[Array]:
 
 
 def _is_level(offsets: Array, heights: Array, least: Array) -> Array:
-    """Cells with a level neighbour each way, and no steep rise. A wall crosses every height too."""
+    """Cells with no steep rise beside them. A wall crosses every height, but is not level."""
     level = np.ones(heights.shape, bool)
     for first, second in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
         run = sum(abs(axis[first] - axis[second]) for axis in offsets[:2])
         climb, steep = heights[second] - heights[first], 0.7 * run + least[first]
-        is_gentle, has_gentle = abs(climb) <= steep, np.zeros(heights.shape, bool)
-        has_gentle[first] = is_gentle
-        has_gentle[second] |= is_gentle
-        level &= has_gentle
         level[first] &= ~(climb > steep)
         level[second] &= ~(climb < -steep)
     return level

@@ -292,3 +292,22 @@ def test_graphs_stay_whole_and_bounded_on_random_detections(sensor):
             for name, opposite in [("near", "far"), ("left_of", "right_of"), ("above", "below")]:
                 assert not any((a, opposite, b) in facts for a, p, b in facts if p == name)
     assert len(ever) > 50
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("height", "width"), [(1, 1), (2, 3), (3, 900), (900, 3), (1500, 2000)])
+def test_odd_images_boxes_and_depths_give_finite_graphs(height, width):
+    random, scene = np.random.default_rng(0), builder()
+    boxes = [(0, 0, width, height), (0, 0, 0, 0), (width - 1, height - 1, width, height)]
+    for step, fill in enumerate([1.0, np.nan, 1.0, np.inf, -1.0, 0.0, 1.0]):
+        depth = np.full((height, width), 2, np.float32)
+        depth[::2] = fill
+        rgb = random.integers(0, 255, (height, width, 3), np.uint8)[..., ::-1]
+        camera = {"depth": depth, "intrinsics": BOTH.frame.intrinsics, "pose": BOTH.frame.pose}
+        nodes = tuple(Node(i, "cup", 0.95, box) for i, box in enumerate(boxes[: step % 4]))
+        frame = Frame(rgb, step * 10**8, stream="camera", pose_frame="map", **camera)
+        graph = scene(SceneGraph(width, height, nodes), frame)
+        assert sum(node.visible for node in graph.nodes) >= min(len(nodes), 1)
+        assert all(
+            np.isfinite([*n.box, *(n.position or ()), *(n.size or ())]).all() for n in graph.nodes
+        )
