@@ -10,6 +10,14 @@ if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_taught_objects(tmp_path_factory):
+    """Tests neither read nor change what the user has taught."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data_home")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets, which are not ours to ship."""

@@ -19,6 +19,9 @@ from sgg_perception.io.encodings import decode_depth, decode_image
 from sgg_perception.io.messages import stamp_to_ns
 from sgg_perception.io.transforms import JUMP_NS, TransformBuffer, frame_name
 
+PHOTOGRAPH = "photograph"
+"""The frame id of unrelated images in one topic, which are not tracked into each other."""
+
 _KEPT_MESSAGES = 32
 _SAME_POSE = 1e-3
 
@@ -68,7 +71,8 @@ class FrameAssembler:
     ) -> Frame:
         """The image with what has arrived for it. Only a bad colour image raises `InputError`."""
         rgb = decode(image, self.config.max_megapixels)
-        frame = Frame(rgb, _stamp(image), image.header.frame_id, stream=self._stream)
+        stream = None if image.header.frame_id == PHOTOGRAPH else self._stream
+        frame = Frame(rgb, _stamp(image), image.header.frame_id, stream=stream)
         target, problem = frame_name(self.config.target_frame), ""
         try:
             if self.expects_depth:

@@ -10,8 +10,8 @@ from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations, write_annotations
+from sgg_perception.io.assembler import PHOTOGRAPH
 from sgg_perception.io.bags import typestore
-from sgg_perception.io.bags.frames import PHOTOGRAPH
 from sgg_perception.io.inputs import Input, read_inputs
 from sgg_perception.io.messages import image_to_message
 from sgg_perception.io.selection import EVERYTHING

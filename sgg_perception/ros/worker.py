@@ -59,12 +59,14 @@ class Worker:
 
             # From the wall clock, so that a planner can tell a restart.
             self.pipeline = Pipeline(config, first_epoch=time.time_ns() // 1_000_000)
+            gc.freeze()  # or making edges has the collector walk all of torch, again and again
 
         return self.submit(build)
 
     def unload(self) -> Future[None]:
         def free() -> None:
             self.pipeline, self.cameras = None, ()
+            gc.unfreeze()
             gc.collect()
             if torch := sys.modules.get("torch"):
                 torch.cuda.empty_cache()  # or the GPU's memory stays reserved for this process

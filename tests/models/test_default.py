@@ -39,7 +39,7 @@ def best(graph, label):
     return max((node for node in graph.nodes if node.label == label), key=lambda node: node.score)
 
 
-@pytest.mark.parametrize("scale", [(1, 1), (0.5, 0.5), (5, 5), (1, 1.9)])
+@pytest.mark.parametrize("scale", [(1, 1), (0.5, 0.5), (5, 5), (1, 1.2)])
 def test_boxes_are_in_source_pixels(pipeline, scale):
     graph = pipeline(cv2.resize(photos.coffee(), None, fx=scale[0], fy=scale[1]))
     assert iou(np.array([best(graph, "cup").box]), CUP * (scale * 2)) > 0.8

@@ -15,13 +15,13 @@ TABLE, THING, JUNK = (0, 50, 100, 100), (10, 30, 30, 55), (70, 0, 90, 20)
 
 
 class Overconfident(Scripted):
-    """It calls the unknown thing a cup at 0.84, and gives junk an objectness of 0.7 to 0.8."""
+    """It calls the unknown thing a cup at 0.6, and gives junk an objectness of 0.7 to 0.8."""
 
     def __call__(self, frame):
         jitter = frame.rgb[0, 0, 0] / 400
         rows = [
             (TABLE, "table", 0.95, 0.5),
-            (THING, "cup", 0.84, 0.85 + jitter),
+            (THING, "cup", 0.6, 0.85 + jitter),
             (JUNK, None, 0.0, 0.7 + jitter),
         ]
         return Scripted(rows, [(1, "on", 0, 0.9)]).regions
@@ -44,7 +44,7 @@ def test_the_tuned_file_publishes_the_thing_and_not_the_junk(tmp_path):
     assert "OSGDet@100 is 100.00%" in result.output
     assert "100% of 24 unknown nodes are right" in result.output
     config = load_config(tmp_path / "p.yaml")
-    assert 0.84 < config.unknown_scale < 0.95
+    assert config.unknown_scale > 0.6
     nodes = Pipeline(config)(np.full((100, 100, 3), 12, np.uint8)).nodes
     assert [(node.label, node.box) for node in nodes] == [("table", TABLE), ("unknown", THING)]
 

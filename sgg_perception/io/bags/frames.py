@@ -24,9 +24,6 @@ from sgg_perception.io.prefetch import in_parallel
 from sgg_perception.io.selection import Expect, Selection
 from sgg_perception.io.transforms import TransformBuffer
 
-PHOTOGRAPH = "photograph"
-"""The frame id of unrelated images in one topic, which are not tracked into each other."""
-
 # Reading starts this much early, for the depth and transforms that precede the first image.
 _LEAD_NS = 2_000_000_000
 _LONGEST_RUN = 32
@@ -158,8 +155,7 @@ class _Pairing:
         if self._assembler.problem:
             self._flat += 1
             self._first_problem = self._first_problem or self._assembler.problem
-        stream = None if frame.frame_id == PHOTOGRAPH else frame.stream
-        return replace(frame, source=str(self._bag.path), stream=stream)
+        return replace(frame, source=str(self._bag.path))
 
     def _placed(self, error: InputError, time_ns: int) -> InputError:
         return InputError(
