@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from sgg_perception.config import Config
 
 _LIBRARIES = (
-    "numpy", "cv2", "torch", "pydantic", "yaml", "PIL", "scipy", "safetensors", "huggingface_hub",
-    "rosbags", "mcap", "networkx", "pycocotools", "tqdm",
+    "numpy", "cv2", "torch", "pydantic", "yaml", "PIL.Image", "scipy.optimize", "safetensors",
+    "huggingface_hub", "rosbags", "mcap", "zstandard", "networkx", "pycocotools.mask", "tqdm",
+    "filelock",
 )  # fmt: skip
 _INSTALL = "Activate the environment that you installed into, or run scripts/install_libraries.py."
+_REINSTALL = 'Reinstall it. If it was built for numpy 1, as apt\'s are, pip install "numpy<2".'
 
 
 class Finding(NamedTuple):
@@ -40,15 +42,23 @@ def examine(load_config: Callable[[], "Config"]) -> Iterator[tuple[str, Finding]
     for name, check in checks.items():
         try:
             yield name, check()
-        except ImportError as error:
-            yield name, Finding("fault", str(error), _INSTALL)
         except SggError as error:
             yield name, Finding("fault", str(error))
+        except Exception as error:  # A library built for another numpy or CUDA fails in any way.
+            yield name, Finding("fault", f"{type(error).__name__}: {error}", _INSTALL)
 
 
 def _libraries() -> Finding:
-    if missing := [name for name in _LIBRARIES if not find_spec(name)]:
+    packages = (name.partition(".")[0] for name in _LIBRARIES)
+    if missing := [name for name in packages if not find_spec(name)]:
         return Finding("fault", f"missing: {', '.join(missing)}", _INSTALL)
+    for name in _LIBRARIES:
+        try:
+            module = import_module(name)
+            if name == "torch":
+                module.zeros(1).numpy()
+        except Exception as error:
+            return Finding("fault", f"{name} is installed, but fails: {error}", _REINSTALL)
     versions = {name: import_module(name).__version__ for name in _LIBRARIES[:4]}
     text = ", ".join(f"{name} {number}" for name, number in versions.items())
     if versions["pydantic"].startswith("1."):
@@ -100,11 +110,12 @@ def _weights(config: "Config") -> Finding:
     from sgg_perception.models.coco import CLASSES
     from sgg_perception.models.hub import local_checkpoint
     from sgg_perception.models.relations import load_relation_model
-    from sgg_perception.models.weights import load_head
+    from sgg_perception.models.weights import load_detr, load_head
 
     load_head(config.proposal_weights)
     load_relation_model(config.relation_model, CLASSES)
     if path := local_checkpoint(config.detector_weights):
+        load_detr(config.detector_weights)  # A copy may have been cut short.
         return Finding("ok", str(path))
     return Finding(
         "note",
