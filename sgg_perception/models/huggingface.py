@@ -25,7 +25,7 @@ class HuggingFaceModel:
             self._processor = AutoImageProcessor.from_pretrained(name)
         except ImportError as error:
             raise ModelError(
-                f'hf:{name} needs more packages: pip install ".[transformers]" in the checkout. '
+                f"hf:{name} needs more packages: pip install transformers timm. "
                 + " ".join(str(error).split())
             ) from error
         except (OSError, ValueError) as error:
@@ -40,7 +40,8 @@ class HuggingFaceModel:
 
     @torch.inference_mode()
     def __call__(self, frame: Frame) -> Regions:
-        inputs = self._processor(frame.rgb, input_data_format="channels_last", return_tensors="pt")
+        pixels = frame.rgb.copy()  # The processor warns of read-only arrays, as decoders give.
+        inputs = self._processor(pixels, input_data_format="channels_last", return_tensors="pt")
         output = self._detector(**inputs.to(self.device))
         logits = output.logits[0].float()
         if logits.shape[1] > self._detector.config.num_labels:  # a softmax, with "no object" last

@@ -1,6 +1,5 @@
 """From the `model` setting to a model."""
 
-from pathlib import Path
 from pkgutil import resolve_name
 
 from sgg_perception.config import Config
@@ -21,7 +20,7 @@ def load_model(config: Config) -> SceneModel:
     if kind == "saved":
         from sgg_perception.models.saved import SavedModel
 
-        return SavedModel(Path(name).expanduser(), config)
+        return SavedModel(name, config)
     try:
         build = resolve_name(config.model)
     except (ImportError, AttributeError, ValueError) as error:

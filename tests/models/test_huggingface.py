@@ -10,6 +10,7 @@ from sgg_perception.errors import ModelError
 transformers = pytest.importorskip("transformers")
 LABELS = {"id2label": {0: "cup", 1: "dining table", 2: "forklift"}}
 IMAGE = np.random.default_rng(0).integers(256, size=(90, 120, 3), dtype=np.uint8)
+IMAGE.flags.writeable = False  # as a decoded file is
 SIZE = {"height": 64, "width": 64}
 
 
@@ -38,6 +39,7 @@ def rt_detr():
     return model, "RTDetrImageProcessor"
 
 
+@pytest.mark.filterwarnings("error:.*not writable")
 @pytest.mark.parametrize("build", [yolos, rt_detr])
 def test_regions_agree_with_the_library_s_own_post_processing(build, tmp_path):
     torch.manual_seed(0)
@@ -46,7 +48,7 @@ def test_regions_agree_with_the_library_s_own_post_processing(build, tmp_path):
     detector.eval().save_pretrained(tmp_path)
     processor.save_pretrained(tmp_path)
     with torch.no_grad():
-        output = detector(**processor(IMAGE, return_tensors="pt"))
+        output = detector(**processor(IMAGE.copy(), return_tensors="pt"))
     (expected,) = processor.post_process_object_detection(output, 0, [IMAGE.shape[:2]])
     top = expected["scores"].argmax()
 
