@@ -69,6 +69,13 @@ class Pipeline:
         frame = self._frame(image)
         return self._detector.candidates(self._weigh([frame])[0], frame)
 
+    def with_candidates(self, image: Image) -> tuple[SceneGraph, SceneGraph]:
+        """The published graph and the `candidates`, from one pass of the model."""
+        frame = self._frame(image)
+        (regions,) = self._weigh([frame])
+        published = self.scene(self._detector.objects(regions, frame), frame)
+        return published, self._detector.candidates(regions, frame)
+
     def reconfigure(self, config: Config) -> None:
         """Take new values of the live settings. After a `ConfigError` nothing has changed."""
         for name, value in config:

@@ -33,8 +33,8 @@ def command() -> None:
 @with_config
 def pack(annotations: Path, bag: Path, force: bool, config: Config) -> None:
     """Write annotated images as BAG, and their annotations, keyed by stamp, as BAG.json."""
+    from sgg_perception.io.names import counted
     from sgg_perception.offline import convert
-    from sgg_perception.offline.summary import counted
 
     summary, keyed = convert.pack(annotations, bag, config, force)
     done = f"Wrote {counted(summary.frames, 'image')} to {bag}, and their annotations to {keyed}"

@@ -55,8 +55,8 @@ def command(
 
     Each is JSON lines or a bag of graphs. Objects are matched by their boxes, not their ids.
     """
-    from sgg_perception.evaluation.aliases import NO_ALIASES, read_aliases
-    from sgg_perception.evaluation.compare import compare, format_comparison, worse_metrics
+    from sgg_perception.evaluation.aliases import read_aliases
+    from sgg_perception.evaluation.compare import compare, format_comparison, regressions
     from sgg_perception.evaluation.results import evaluate, format_results, known_classes
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.inputs import read_graphs
@@ -74,14 +74,12 @@ def command(
     results = {}
     if truth:
         annotations = read_annotations(truth)
-        table = read_aliases(aliases) if aliases else NO_ALIASES
+        table = read_aliases(aliases)
         known = known_classes(graph for path in (a, b) for graph in read_graphs(path, topic))
         for name, path in (("A", a), ("B", b)):
             results[name] = evaluate(read_graphs(path, topic), annotations, known, aliases=table)
         click.echo(f"\n{format_results(results)}")
-        failures += worse_metrics(
-            results["A"]["metrics"], results["B"]["metrics"], metric_tolerance
-        )
+        failures += regressions(results["A"], results["B"], metric_tolerance)
     write_json(report, {**comparison.summary(), **results, "failures": failures})
     click.echo(f"\nFAILED: {'; '.join(failures)}" if failures else "\nWithin tolerance.")
     if failures:

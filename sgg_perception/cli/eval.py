@@ -59,7 +59,7 @@ def command(
     The pipeline runs on the annotated images, or on BAG, whose frames are matched by stamp.
     If BAG holds recorded graphs, those are scored, unless --topic names a camera.
     """
-    from sgg_perception.evaluation.aliases import NO_ALIASES, read_aliases
+    from sgg_perception.evaluation.aliases import read_aliases
     from sgg_perception.evaluation.results import evaluate, format_results
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.inputs import read_frames, read_graphs
@@ -72,7 +72,7 @@ def command(
     if known and not predictions:
         raise click.UsageError("--known is for --predictions; the pipeline knows its own classes")
     annotations = read_annotations(truth)
-    table = read_aliases(aliases) if aliases else NO_ALIASES
+    table = read_aliases(aliases)
     if predictions:
         graphs = read_graphs(predictions, selection.topic)
         classes = known.split(",") if known else None

@@ -54,13 +54,13 @@ def command(
     Give it annotations that you will not report on. The node and --params load the result.
     """
     from sgg_perception.config.files import save_parameters
-    from sgg_perception.evaluation.aliases import NO_ALIASES, read_aliases
+    from sgg_perception.evaluation.aliases import read_aliases
     from sgg_perception.pipeline import Pipeline
     from sgg_perception.tuning.cache import run_model
     from sgg_perception.tuning.tune import tune
 
     claim_output(out, force, *annotations, aliases)
-    table = read_aliases(aliases) if aliases else NO_ALIASES
+    table = read_aliases(aliases)
     model = Pipeline(config).model
     sets = [run_model(model, path, config, table) for path in annotations]
     precisions = {"known": known_precision, "unknown": unknown_precision}

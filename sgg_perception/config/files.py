@@ -46,20 +46,24 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     return name, value
 
 
-class _StrictLoader(yaml.SafeLoader):
+class UniqueKeys(yaml.constructor.BaseConstructor):
     """Refuses a repeated key, of which YAML would silently keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                raise ConfigError(f"line {key.start_mark.line + 1} sets {key.value!r} again")
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} sets {key.value!r} again")
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
 
+class _Loader(UniqueKeys, yaml.SafeLoader):
+    pass
+
+
 def _read_parameters(path: Path) -> dict[str, Any]:
-    document = yaml.load(path.read_bytes(), _StrictLoader) or {}
+    document = yaml.load(path.read_bytes(), _Loader) or {}
     if not isinstance(document, dict):
         raise ConfigError("expected `name: value` lines, or a ROS parameter file")
     sections = dict(_node_sections(document, ""))

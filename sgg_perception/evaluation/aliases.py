@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
+from sgg_perception.config.files import UniqueKeys
 from sgg_perception.errors import InputError
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.io.names import snake_case
@@ -58,10 +59,11 @@ class Aliases(NamedTuple):
 NO_ALIASES = Aliases()
 
 
-def read_aliases(path: Path) -> Aliases:
+def read_aliases(path: Path | None) -> Aliases:
     """Read YAML or JSON such as `predicates: {on: [atop, upon]}`."""
+    if path is None:
+        return NO_ALIASES
     try:
-        # BaseLoader keeps `on` and `no` as words, where the others make booleans of them.
         document = yaml.load(path.read_bytes(), _Loader) or {}
         if not isinstance(document, dict) or not set(document) <= set(Aliases._fields):
             raise InputError("expected the sections `classes` and `predicates`, and no others")
@@ -70,12 +72,8 @@ def read_aliases(path: Path) -> Aliases:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
 
 
-class _Loader(yaml.BaseLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        if len(mapping) < len(node.value):
-            raise InputError(f"the section at line {node.start_mark.line + 1} repeats a name")
-        return mapping
+class _Loader(UniqueKeys, yaml.BaseLoader):
+    """Keeps `on` and `no` as words, where the other loaders make booleans of them."""
 
 
 def _section(section: str, table: object) -> dict[str, str]:

@@ -15,6 +15,7 @@ from sgg_perception.boxes import iou
 from sgg_perception.evaluation.results import MISTAKEN
 from sgg_perception.evaluation.triplets import MATCH_IOU, node_boxes
 from sgg_perception.graph import SceneGraph
+from sgg_perception.io.names import counted
 
 
 @dataclass
@@ -165,13 +166,18 @@ def _compare_relations(
         part.only_b.update(sorted(predicate for predicate, *_ in second - first))
 
 
-def worse_metrics(a: Mapping[str, float], b: Mapping[str, float], tolerance: float) -> list[str]:
-    """A phrase for each metric that is worse in `b` by more than `tolerance`."""
-    return [
+def regressions(first: Mapping[str, Any], second: Mapping[str, Any], tolerance: float) -> list[str]:
+    """A phrase for each way in which the second result of `evaluate` is the worse."""
+    a, b = first["metrics"], second["metrics"]
+    phrases = [
         f"{label} went from {a[label]:.1%} to {b[label]:.1%}"
         for label in a
         if label in b and (b[label] - a[label]) * (1 if label == MISTAKEN else -1) > tolerance
     ]
+    # A run that stopped early would otherwise be scored on its easy frames alone.
+    if lost := Counter(second["unmatched"]) - Counter(first["unmatched"]):
+        phrases.append(f"B lacks {counted(lost.total(), 'annotated image')} that A has")
+    return phrases
 
 
 def format_comparison(result: Comparison) -> str:

@@ -1,5 +1,6 @@
 """Finds the annotated image that a frame or graph belongs to."""
 
+import filecmp
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -29,11 +30,9 @@ class ImageIndex:
         if len(found) != 1:
             return None
         image = self._images[found[0]]
-        if (seen.width, seen.height) != (image.width, image.height):
-            raise InputError(
-                f"{describe(image)} is annotated as {image.width}x{image.height}, "
-                f"but was seen as {seen.width}x{seen.height}"
-            )
+        if found[0] not in by_stamp and _are_different_files(Path(seen.source), image.path):
+            return None
+        image.check_size(seen.width, seen.height)
         return found[0]
 
 
@@ -45,8 +44,10 @@ def _shared_path(graph: SceneGraph, image: AnnotatedImage) -> int:
     return len(set(_endings(graph)) & set(path_endings(image.path.resolve())))
 
 
-def describe(image: AnnotatedImage) -> str:
-    return str(image.path) if image.stamp_ns is None else f"{image.path} (stamp {image.stamp_ns})"
+def _are_different_files(a: Path, b: Path) -> bool:
+    """As train/1.jpg and test/1.jpg are. A file that is not at hand may have moved."""
+    at_hand = a.is_file() and b.is_file()
+    return at_hand and not a.samefile(b) and not filecmp.cmp(a, b, shallow=False)
 
 
 class Pairing(NamedTuple):
@@ -75,7 +76,7 @@ def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> P
     if not found:
         raise InputError(
             f"none of the {len(images)} annotated images matches any of the {unannotated} frames. "
-            "They are matched by file name, or by an image's `stamp_ns` and the header's stamp"
+            "They are matched as copies of one file, or by `stamp_ns` and the header's stamp"
         )
     return Pairing(
         [found[place] for place in sorted(found)],

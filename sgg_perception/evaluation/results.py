@@ -9,16 +9,18 @@ import numpy as np
 from sgg_perception.evaluation.aliases import NO_ALIASES, Aliases, Names
 from sgg_perception.evaluation.bootstrap import Statistic, interval
 from sgg_perception.evaluation.objects import Unknowns, known_ap
-from sgg_perception.evaluation.pairing import Pairing, describe, pair_up
+from sgg_perception.evaluation.pairing import Pairing, pair_up
 from sgg_perception.evaluation.triplets import Recalls, Rules
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import Annotations
-from sgg_perception.io.names import snake_case
+from sgg_perception.io.names import counted, snake_case
 from sgg_perception.models.coco import CLASSES as COCO_CLASSES
 
 Task = Literal["osgdet", "sgdet", "sgcls", "predcls"]
 KS = (20, 50, 100)
 UNKNOWN_KS = (10, 20)
+_SCORED = ("image", "object", "relation")
+_EDGE = 1.05  # Corners written as a size reach past this share of the image; rounding does not.
 MISTAKEN = "unknowns given a known class"
 """The one metric for which less is better."""
 
@@ -87,7 +89,7 @@ def evaluate(
         "intervals": {label: ends for label, ends in ranges.items() if ends},
         "predicates": predicates,
         "counts": counts,
-        "unmatched": [describe(image) for image in pairing.unmatched],
+        "unmatched": list(map(str, pairing.unmatched)),
         "notes": list(_notes(counts, pairing, names, task)),
     }
 
@@ -106,9 +108,11 @@ def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
         if not node.unknown
     }
     labels = {label for source, label in used if source == "model"} - {UNKNOWN}
-    coco = set(map(snake_case, COCO_CLASSES))
+    coco = Names(COCO_CLASSES)
+    # Some of COCO's detectors say `sofa` for `couch`. One with `man` and `woman` is not of them.
+    is_coco = len(coco.known & set(map(coco.label, labels))) == len(labels)
     taught = {label for source, label in used if source == "taught"}
-    return (coco if labels <= coco else labels) | taught
+    return (labels | coco.known - set(map(coco.label, labels)) if is_coco else labels) | taught
 
 
 def _counts(pairing: Pairing, names: Names) -> dict[str, int]:
@@ -121,6 +125,10 @@ def _counts(pairing: Pairing, names: Names) -> dict[str, int]:
         "known_classes": len(names.known),
         "images_without_relations": sum(not image.relations for image in images),
         "repeated_relations": relations - sum(len(set(image.relations)) for image in images),
+        "boxes_past_the_edge": sum(
+            int((image.boxes[:, 2:] > _EDGE * np.array([image.width, image.height])).any(1).sum())
+            for image in images
+        ),
         "unmatched_images": len(pairing.unmatched),
         "unannotated_graphs": pairing.unannotated_graphs,
         "repeated_graphs": pairing.repeated_graphs,
@@ -128,17 +136,17 @@ def _counts(pairing: Pairing, names: Names) -> dict[str, int]:
 
 
 def _notes(counts: Mapping[str, int], pairing: Pairing, names: Names, task: Task) -> Iterator[str]:
-    yield "Scored {images} images, with {objects} objects and {relations} relations.".format(
-        **counts
-    )
+    images, objects, relations = (counted(counts[f"{noun}s"], noun) for noun in _SCORED)
+    yield f"Scored {images}, with {objects} and {relations}."
     if pairing.unmatched:
         yield (
             f"Annotated images that match no frame, and are left out: {len(pairing.unmatched)}, "
-            f"such as {describe(pairing.unmatched[0])}."
+            f"such as {pairing.unmatched[0]}."
         )
     remarks = {
         "unannotated_graphs": "Frames that match no annotated image, and are left out",
         "repeated_graphs": "Further graphs of an image that has one, which are left out",
+        "boxes_past_the_edge": "True boxes that leave their image (bbox is x, y, width, height)",
     }
     if counts["relations"]:
         remarks["images_without_relations"] = "Images without relations, left out of R@K"
@@ -176,8 +184,9 @@ def format_results(results: Mapping[str, Mapping[str, Any]]) -> str:
         key = f"R@{KS[1]}, graph constraint"
         rows += [[""] * len(rows[0]), [f"{key}, by predicate (support)", *results]]
         for name, own in sorted(first["predicates"].items(), key=lambda item: -item[1]["support"]):
-            recalls = (result["predicates"][name][key] for result in results.values())
-            rows.append([f"{name} ({own['support']})", *(f"{100 * r:5.1f}" for r in recalls)])
+            each = (result["predicates"].get(name) for result in results.values())
+            cells = (f"{100 * recalls[key]:5.1f}" if recalls else "    -" for recalls in each)
+            rows.append([f"{name} ({own['support']})", *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, "", *list(results.values())[-1]["notes"]])

@@ -69,13 +69,16 @@ def evaluate_model(
 
     candidates, published = [], []
     for frame in _readable(frames):
-        graph = pipeline(frame)  # Frames without annotations are run too: tracking needs them.
-        if index.find(frame) is None:
-            published.append(replace(graph, nodes=(), edges=(), events=()))
-            candidates.append(published[-1])
+        if index.find(frame) is not None:
+            graph, uncut = pipeline.with_candidates(frame)
         else:
-            published.append(graph)
-            candidates.append(pipeline.candidates(frame))
+            if frame.stream is not None:
+                pipeline(frame)  # Tracking needs the frames between the annotated ones.
+            graph = uncut = SceneGraph(
+                frame.width, frame.height, stamp_ns=frame.stamp_ns, source=frame.source
+            )
+        published.append(graph)
+        candidates.append(uncut)
     known = (*classes, *pipeline.scene.taught.labels())
     return {"candidates": score(candidates, classes), "published": score(published, known)}
 

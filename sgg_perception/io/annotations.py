@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from sgg_perception.errors import InputError
 
 FORMAT_VERSION = 1
+_NAMES_TRIED = 20
 
 Relation = tuple[int, str, int]
 """Subject, predicate, object. The ends are indices into the image's boxes."""
@@ -35,6 +36,18 @@ class AnnotatedImage:
     stamp_ns: int | None = None
     """The stamp of the image's message, where it came from a bag."""
 
+    def __str__(self) -> str:
+        return f"{self.path}{'' if self.stamp_ns is None else f' (stamp {self.stamp_ns})'}"
+
+    def check_size(self, width: int, height: int) -> None:
+        """Raises `InputError` if the boxes were drawn on an image of another size."""
+        if (width, height) != (self.width, self.height):
+            turned = (height, width) == (self.width, self.height)
+            raise InputError(
+                f"{self} is annotated as {self.width}x{self.height}, but is {width}x{height}"
+                + (": draw the boxes on the image as its EXIF tag turns it" if turned else "")
+            )
+
 
 @dataclass(frozen=True, slots=True)
 class Annotations:
@@ -52,7 +65,7 @@ def read_annotations(path: Path | str) -> Annotations:
             raise InputError("expected a COCO object with `images`, `categories` and `annotations`")
         if isinstance(version := document.get("sgg_version"), int) and version > FORMAT_VERSION:
             raise InputError(f"its format is version {version}; this one reads {FORMAT_VERSION}")
-        return _link(_File.model_validate(document), path.parent)
+        return _link(_File.model_validate(document), path)
     except ValidationError as error:
         raise InputError(f"{path}: {_describe(error)}") from error
     except InputError as error:
@@ -61,11 +74,13 @@ def read_annotations(path: Path | str) -> Annotations:
         raise InputError(f"{path}: not valid JSON: {error}") from error
 
 
-def write_annotations(path: Path | str, images: Iterable[AnnotatedImage]) -> None:
-    """Write a file that `read_annotations` and COCO tools read."""
+def write_annotations(
+    path: Path | str, images: Iterable[AnnotatedImage], like: Annotations | None = None
+) -> None:
+    """Write a file that `read_annotations` and COCO tools read. It lists every name of `like`."""
     path = Path(path)
-    classes: dict[str, int] = {}
-    predicates: dict[str, int] = {}
+    classes = {name: number for number, name in enumerate(like.classes if like else (), 1)}
+    predicates = {name: number for number, name in enumerate(like.predicates if like else (), 1)}
     records: list[dict[str, Any]] = []
     boxes: list[dict[str, Any]] = []
     relations: list[dict[str, Any]] = []
@@ -185,7 +200,17 @@ def _follow(table: Mapping[Any, _Value], key: object, place: str, section: str) 
     return table[key]
 
 
-def _link(file: _File, folder: Path) -> Annotations:
+def _image_folder(path: Path, names: Sequence[str]) -> Path:
+    """The file's own folder, or else where COCO, CVAT or FiftyOne put the images."""
+    own, split = path.parent, path.stem.rpartition("_")[2]  # instances_val2017.json
+    usual = [own, own / "images", own / "data"]
+    if own.absolute().name == "annotations":
+        above = own.absolute().parent
+        usual += [above / split, above / "images" / split, above / "images"]
+    return next((place for place in usual if any((place / n).is_file() for n in names)), own)
+
+
+def _link(file: _File, path: Path) -> Annotations:
     """Replace the ids by names and indices."""
     classes = _by_id(file.categories, "categories")
     predicates = _by_id(file.rel_categories or (), "rel_categories")
@@ -215,14 +240,18 @@ def _link(file: _File, folder: Path) -> Annotations:
             raise InputError(f"{place}: its subject, object and image_id are not all of one image")
         relations[image].append((subject, name.name, target))
 
-    images = []
-    for record in file.images:
+    if file.annotations and all(max(box.bbox) <= 1 for box in file.annotations):
+        raise InputError("every bbox lies between 0 and 1, and they must be in pixels")
+
+    names = [record.file_name.replace("\\", "/") for record in file.images]
+    folder, images = _image_folder(path, names[:_NAMES_TRIED]), []
+    for record, file_name in zip(file.images, names, strict=True):
         own = boxes[record.id]
         corners = np.array([box.bbox for box in own], np.float32).reshape(-1, 4)
         corners[:, 2:] += corners[:, :2]
         images.append(
             AnnotatedImage(
-                path=folder / record.file_name.replace("\\", "/"),
+                path=folder / file_name,
                 width=record.width,
                 height=record.height,
                 boxes=corners,

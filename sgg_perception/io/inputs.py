@@ -12,7 +12,7 @@ from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.annotations import AnnotatedImage, read_annotations
 from sgg_perception.io.bags import Bag, is_bag
 from sgg_perception.io.bags.definitions import GRAPH
 from sgg_perception.io.bags.files import METADATA, is_split, natural_order
@@ -29,9 +29,14 @@ PICTURE_SUFFIX = ".graph.jpg"
 """Ends the name of an annotated picture. A folder's own are not taken for its photographs."""
 
 # HEIC and its kin cannot be decoded, but are listed so that none is passed over in silence.
-_PHOTOS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".gif")
-_NEEDS_CONVERTING = (".heic", ".heif", ".avif", ".dng")
-_VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".h264")
+_NEEDS_CONVERTING = (".heic", ".heif", ".avif", ".jxl", ".dng")
+_PHOTOS = (
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".gif",
+)  # fmt: skip
+_VIDEOS = (
+    ".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".mpg", ".mpeg", ".mts",
+    ".m2ts", ".h264",
+)  # fmt: skip
 _LARGEST_PIXEL, _LARGEST_METADATA = 8, 50_000_000  # bytes
 
 
@@ -83,8 +88,8 @@ def read_inputs(
         if kind == "photo":
             photos = list(group)[:: selection.stride]
             expect(len(photos))
-            for _, frame in in_parallel(lambda photo: _read_photo(photo, config), photos):
-                yield frame.result()
+            decoded = in_parallel(lambda photo: _read_photo(photo, config.max_megapixels), photos)
+            yield from (frame.result() for _, frame in decoded)
             continue
         read = bag_frames if kind == "bag" else video_frames
         for recording in group:
@@ -92,6 +97,15 @@ def read_inputs(
                 yield from read(recording.path, config, selection, expect)
             except InputError as error:
                 yield error
+
+
+def read_annotated(image: AnnotatedImage, max_megapixels: float) -> Frame:
+    """Raises `InputError` if the file cannot be read, or has not the size that was annotated."""
+    frame = _read_photo(Input(image.path, "photo"), max_megapixels)
+    if isinstance(frame, InputError):
+        raise frame
+    image.check_size(frame.width, frame.height)
+    return frame
 
 
 def read_graphs(path: Path, topic: str = "") -> Iterator[SceneGraph]:
@@ -151,14 +165,14 @@ def _search_folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Input]:
         yield from _search(entry, (*above, folder.resolve()))
 
 
-def _read_photo(photo: Input, config: Config) -> Frame | InputError:
+def _read_photo(photo: Input, max_megapixels: float) -> Frame | InputError:
     path = photo.path
     if path.suffix.lower() in _NEEDS_CONVERTING:
         return InputError(f"{path}: {path.suffix[1:].upper()} is not supported: convert it to JPEG")
     try:
-        if path.stat().st_size > config.max_megapixels * 1e6 * _LARGEST_PIXEL + _LARGEST_METADATA:
+        if path.stat().st_size > max_megapixels * 1e6 * _LARGEST_PIXEL + _LARGEST_METADATA:
             raise InputError("not a known kind of video or bag, and too large for a picture")
-        rgb = decode_picture(path.read_bytes(), config.max_megapixels)
+        rgb = decode_picture(path.read_bytes(), max_megapixels)
     except OSError as error:
         return InputError(f"{path}: {error.strerror}")
     except InputError as error:

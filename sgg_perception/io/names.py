@@ -1,4 +1,4 @@
-"""One spelling for the names of classes and predicates, and the names that a file goes by."""
+"""How classes, predicates, files and counts are spelt."""
 
 import re
 import unicodedata
@@ -15,3 +15,7 @@ def snake_case(name: str) -> str:
 def path_endings(path: PurePath) -> list[tuple[str, ...]]:
     """The whole path, then ever shorter ends of it: what is left of it when its folder moves."""
     return [path.parts[start:] for start in range(len(path.parts))]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

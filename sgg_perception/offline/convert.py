@@ -12,9 +12,9 @@ from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations, write_annotations
 from sgg_perception.io.assembler import PHOTOGRAPH
 from sgg_perception.io.bags import typestore
-from sgg_perception.io.inputs import Input, read_inputs
+from sgg_perception.io.inputs import read_annotated
 from sgg_perception.io.messages import image_to_message
-from sgg_perception.io.selection import EVERYTHING
+from sgg_perception.io.prefetch import in_parallel
 from sgg_perception.io.style import is_statement
 from sgg_perception.offline.destinations import (
     check_bag,
@@ -33,8 +33,8 @@ _SPACING_NS = 1_000_000_000
 
 def pack(annotations: Path, bag: Path, config: Config, force: bool) -> tuple[Summary, Path]:
     """Annotated images as a bag, and beside it the same annotations keyed by stamp."""
-    images = read_annotations(annotations).images
-    keyed = Path(f"{bag}.json")
+    original = read_annotations(annotations)
+    images, keyed = original.images, Path(f"{bag}.json")
     read = [annotations, *(image.path for image in images)]
     check_bag(bag, read, force)
     check_file(keyed, read, force)
@@ -44,19 +44,21 @@ def pack(annotations: Path, bag: Path, config: Config, force: bool) -> tuple[Sum
         raise InputError(f"{annotations}: it lists no images")
 
     summary, packed = Summary(), []
-    frames = read_inputs([Input(image.path, "photo") for image in images], config, EVERYTHING)
+    frames = in_parallel(lambda image: read_annotated(image, config.max_megapixels), images)
     try:
         with replace_bag(bag) as writer:
-            for number, (image, frame) in enumerate(zip(images, frames, strict=True), 1):
-                if isinstance(frame, InputError):
-                    summary.complain(str(frame))
+            for number, (image, frame) in enumerate(frames, 1):
+                try:
+                    rgb = frame.result().rgb
+                except InputError as error:
+                    summary.complain(str(error))
                     continue
                 stamp_ns = number * _SPACING_NS
-                message = image_to_message(frame.rgb, stamp_ns, PHOTOGRAPH, typestore().types)
+                message = image_to_message(rgb, stamp_ns, PHOTOGRAPH, typestore().types)
                 writer.write(CAMERA_TOPIC, message, stamp_ns)
                 packed.append(replace(image, stamp_ns=stamp_ns))
     finally:
-        write_annotations(keyed, packed)
+        write_annotations(keyed, packed, like=original)
     summary.frames = len(packed)
     return summary, keyed
 

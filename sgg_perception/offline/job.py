@@ -19,6 +19,15 @@ from sgg_perception.offline.destinations import (
 )
 
 STANDARD_OUTPUT = Path("-")
+_LONGEST_STEM = 230  # of a name's 255 bytes
+
+
+def picture_stem(source: Path) -> str:
+    """What the names of a file's pictures begin with."""
+    stem = source.resolve().stem
+    while len(os.fsencode(stem)) > _LONGEST_STEM:
+        stem = stem[:-1]
+    return stem
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,7 @@ class Job:
 
     def _check_pictures(self, folder: Path) -> None:
         check_folder(folder)
-        stems = {item.path.resolve().stem for item in self.inputs}
+        stems = {picture_stem(item.path) for item in self.inputs}
         sources = {item.path.resolve() for item in self.inputs}
         for picture in folder.glob(f"*{PICTURE_SUFFIX}"):
             stem = picture.name.removesuffix(PICTURE_SUFFIX)

@@ -14,11 +14,9 @@ from tqdm import tqdm
 
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.io.inputs import Input
+from sgg_perception.io.names import counted
 from sgg_perception.offline.apart import call_apart
-from sgg_perception.offline.destinations import (
-    check_file,
-    check_folder,
-)
+from sgg_perception.offline.destinations import check_file, check_folder
 from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs
 from sgg_perception.offline.ledger import (
     Record,
@@ -29,7 +27,7 @@ from sgg_perception.offline.ledger import (
     write_record,
 )
 from sgg_perception.offline.runner import run
-from sgg_perception.offline.summary import Summary, counted
+from sgg_perception.offline.summary import Summary
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from sgg_perception.io.inputs import PICTURE_SUFFIX
 from sgg_perception.io.markers import graph_to_markers
 from sgg_perception.io.messages import graph_to_message, image_to_message
 from sgg_perception.io.overlay import draw_graph
-from sgg_perception.offline.job import STANDARD_OUTPUT
+from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
 
 GRAPH_TOPIC = "/scene_graph"
 MARKERS_TOPIC = "/scene_graph/markers"
@@ -79,7 +79,7 @@ class PictureNames:
         self._photos: set[str] = set()
 
     def __call__(self, frame: Frame) -> str:
-        name = stem = Path(frame.source).resolve().stem
+        name = stem = picture_stem(Path(frame.source))
         if frame.stream is not None:
             self._frames[stem] += 1
             return f"{stem}_{self._frames[stem] - 1:06}"

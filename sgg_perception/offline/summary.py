@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from tqdm import tqdm
 
 from sgg_perception.graph import SceneGraph
+from sgg_perception.io.names import counted
 
 _MOST_LABELS = 8
 
@@ -43,7 +44,3 @@ class Summary:
             took += f", {self.frames / self.seconds:.1f} a second"
             where += " in an average frame"
         return f"{took}; device: {self.device}\n{where}: {', '.join(seen) or 'nothing'}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -157,3 +157,38 @@ def test_runs_with_nothing_in_common_do_not_pass(tmp_path, run):
     a, b = save_lines(tmp_path / "a.jsonl", run), save_lines(tmp_path / "b.jsonl", [])
     result = sgg("compare", a, b, "--tolerance", 1)
     assert (result.exit_code, "no frame in common" in result.output) == (1, True)
+
+
+def test_the_model_runs_once_on_an_annotated_photograph_and_never_on_another(tmp_path, monkeypatch):
+    seen = []
+
+    class Counting(ThingOnTable):
+        def __call__(self, frame):
+            seen.append(frame.source)
+            return super().__call__(frame)
+
+    monkeypatch.setattr("sgg_perception.pipeline.load_model", Counting)
+    truth = annotate(tmp_path)
+    cv2.imwrite(str(tmp_path / "other.png"), PICTURE)
+    results, _ = scores(truth, tmp_path)
+    assert seen == [str(tmp_path / "desk.png")]
+    assert results["published"]["counts"]["unannotated_graphs"] == 1
+
+
+def test_another_picture_of_the_same_name_is_not_scored_but_a_copy_is(tmp_path):
+    truth = annotate(tmp_path)
+    for folder, pixels in (("copy", PICTURE), ("train", PICTURE // 2)):
+        (tmp_path / folder).mkdir()
+        cv2.imwrite(str(tmp_path / folder / "desk.png"), pixels)
+    assert scores(truth, tmp_path / "copy", *STAND_IN)[0]["published"]["metrics"][RECALL] == 1
+    assert "none of the 1 annotated" in sgg("eval", truth, tmp_path / "train", *STAND_IN).output
+
+
+def test_a_run_that_lacks_annotated_frames_fails_the_gate_on_metrics(tmp_path):
+    words = ("on", "under")
+    images = [image(f"{word}.png", ["cup", "bench"], [(0, word, 1)]) for word in words]
+    write_annotations(tmp_path / "truth.json", images)
+    run = [graph(f"{word}.png", ["cup", "bench"], [(0, "on", 1, 0.5)]) for word in words]
+    a, b = save_lines(tmp_path / "a.jsonl", run), save_lines(tmp_path / "b.jsonl", run[:1])
+    result = sgg("compare", a, b, "--tolerance", 1, "--truth", tmp_path / "truth.json")
+    assert (result.exit_code, "FAILED: B lacks 1 annotated image" in result.output) == (1, True)

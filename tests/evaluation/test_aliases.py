@@ -47,7 +47,7 @@ def test_a_users_table_merges_both_sides(tmp_path, text):
         ("on: [atop]", "sections"),
         ("predicates: [on]", "indented"),
         ("predicates: {on: [atop], above: [atop]}", "'atop' is given two meanings"),
-        ("predicates:\n  on: [atop]\n  on: [upon]", "repeats"),
+        ("predicates:\n  on: [atop]\n  on: [upon]", "line 3 sets 'on' again"),
         ("predicates: {on: {a: b}}", "list of names"),
         ("predicates: {on: [", "line 1"),
     ],

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from sgg_perception.evaluation.compare import compare, worse_metrics
+from sgg_perception.evaluation.compare import compare, regressions
 from tests.evaluation.scenes import graph
 
 A = graph("a.jpg", ["cup", "bench"], [(0, "on", 1, 0.8), (0, "left_of", 1, 1, "geometry")])
@@ -51,7 +51,7 @@ def test_a_dropped_frame_does_not_shift_the_rest():
 def test_only_changes_for_the_worse_fail():
     mistaken = "unknowns given a known class"
     a, b = {"x": 0.5, "y": 0.5, mistaken: 0.1}, {"x": 0.9, "y": 0.4, mistaken: 0.3}
-    assert worse_metrics(a, b, 0.01) == [
+    assert regressions(*({"metrics": m, "unmatched": []} for m in (a, b)), 0.01) == [
         "y went from 50.0% to 40.0%",
         f"{mistaken} went from 10.0% to 30.0%",
     ]

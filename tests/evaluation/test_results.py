@@ -7,7 +7,7 @@ import pytest
 from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.objects import HIT, IGNORED, MISS, match_unknowns, unknown_metrics
-from sgg_perception.evaluation.results import evaluate, format_results
+from sgg_perception.evaluation.results import evaluate, format_results, known_classes
 from sgg_perception.evaluation.triplets import osgdet, triplet_ranks
 from tests.evaluation.scenes import box, graph, image, truth
 
@@ -151,3 +151,14 @@ def test_of_two_files_with_one_name_the_right_folder_is_scored():
 def test_graphs_of_other_images_are_refused(changes, message):
     with pytest.raises(InputError, match=message):
         evaluate([replace(RIGHT, **changes)], truth(ON))
+
+
+def test_boxes_written_as_corners_are_pointed_out():
+    corners = replace(ON, boxes=np.array([[0, 0, 40, 40], [400, 300, 900, 700]], np.float32))
+    assert "x, y, width, height): 1." in " ".join(evaluate([RIGHT], truth(corners))["notes"])
+
+
+def test_a_coco_detector_with_other_spellings_still_knows_cocos_classes():
+    known = known_classes([graph("a.jpg", ["sofa", "cup"])])
+    assert (len(known), "sofa" in known, "dog" in known) == (80, True, True)
+    assert known_classes([graph("a.jpg", ["man", "woman"])]) == {"man", "woman"}

@@ -19,6 +19,7 @@ DOCUMENT = {
     "rel_categories": [{"id": 1, "name": "on"}],
     "rel_annotations": [{"image_id": 7, "subject_id": 20, "predicate_id": 1, "object_id": 40}],
 }
+SHARES = {"id": 1, "image_id": 7, "category_id": 2, "bbox": [0.1, 0.5, 0.2, 0.3]}
 
 
 def save(folder, document, encoding="utf-8"):
@@ -84,6 +85,7 @@ def test_writing_keeps_everything_and_points_at_the_same_images(tmp_path):
         (changed("rel_annotations", 0, subject_id=0), r"rel_annotations\[0\].subject_id is 0"),
         (changed("images", 1, stamp_ns=1.7e18), r"images\[1\].stamp_ns.*loses digits"),
         (changed("images", 0, width=0), r"images\[0\].width"),
+        (DOCUMENT | {"annotations": [SHARES], "rel_annotations": []}, "must be in pixels"),
         (DOCUMENT | {"sgg_version": 2}, "version 2"),
         ({"images": []}, "categories"),
         ([], "expected a COCO object"),
@@ -104,3 +106,19 @@ def test_a_cut_file_names_the_place(tmp_path):
 def test_reads_the_published_vrd_split(data):
     images = read_annotations(data / "vrd" / "test.json").images
     assert (len(images), sum(len(image.relations) for image in images)) == (1000, 7638)
+
+
+@pytest.mark.parametrize(
+    ("file", "picture"),
+    [
+        ("annotations/instances_val2017.json", "val2017/b.jpg"),
+        ("annotations/instances_default.json", "images/default/b.jpg"),
+        ("annotations/instances_default.json", "images/b.jpg"),
+        ("labels.json", "data/b.jpg"),
+    ],
+)
+def test_images_are_found_where_labelling_tools_put_them(tmp_path, file, picture):
+    for name, text in ((file, json.dumps(DOCUMENT)), (picture, "")):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert read_annotations(tmp_path / file).images[1].path == tmp_path / picture

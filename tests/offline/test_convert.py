@@ -69,3 +69,21 @@ def test_export_gives_clean_frames_with_graphs_to_correct(tmp_path):
     before = snapshot(tmp_path)
     assert "--force" in sgg("bag", "export", "ten.mcap", "out").output
     assert snapshot(tmp_path) == before
+
+
+def test_packing_refuses_a_photograph_that_was_annotated_on_its_side():
+    Image.fromarray(scene()).rotate(90, expand=True).save("turned.png")
+    annotate("photo.png", "turned.png")
+    result = sgg("bag", "pack", "set.json", "packed")
+    assert result.exit_code == 1
+    assert "turned.png is annotated as 160x120, but is 120x160: draw the boxes" in result.output
+    assert len(read_annotations("packed.json").images) == 1
+
+
+def test_packing_keeps_the_names_that_no_image_uses():
+    annotate("photo.png")
+    document = json.loads(Path("set.json").read_text())
+    document["rel_categories"].append({"id": 1, "name": "under"})
+    Path("set.json").write_text(json.dumps(document))
+    sgg("bag", "pack", "set.json", "packed")
+    assert read_annotations("packed.json").predicates == ("on", "under")

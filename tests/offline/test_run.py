@@ -242,3 +242,10 @@ def test_a_repeated_stamp_does_not_shift_the_written_bag_against_its_source():
     with AnyReader([Path("out")]) as reader:
         times = [time for c, time, _ in reader.messages() if c.topic == "/scene_graph"]
     assert [time - EPOCH_NS for time in times] == [0, 100 * MS, 100 * MS + 1, 200 * MS]
+
+
+def test_the_longest_file_name_gets_a_picture():
+    Path("long").mkdir()
+    Image.fromarray(scene()).save(f"long/{'椅' * 83}.jfif", "JPEG")
+    assert sgg("run", "long", "--pictures", "out").exit_code == 0
+    assert [path.name for path in Path("out").iterdir()] == [f"{'椅' * 76}.graph.jpg"]

@@ -138,7 +138,7 @@ def _node_record(node: Node) -> dict[str, Any]:
         "name": caption(node, with_id=True),
         "unknown": node.unknown,
         "visible": node.visible,
-        "score": round(node.score, 3),
+        "score": round(node.score, 2),
         "box": [round(side, 1) for side in node.box],
         "position": node.position and [round(value, 2) for value in node.position],
         "positionFrame": node.position_frame,
