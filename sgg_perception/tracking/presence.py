@@ -76,5 +76,5 @@ def _is_seen_through(solids: Array, camera: DepthCamera) -> Array:
     # A hole in the depth is no evidence: black and shiny things make them.
     nearest = np.where(depth > 0, depth, np.inf).min(-1)
     measured = np.isfinite(nearest)
-    passed = measured & (nearest > expected + 2 * noise(expected))
-    return np.asarray((measured.mean(1) >= 0.5) & (passed.sum(1) >= 0.65 * measured.sum(1)))
+    passed = measured & (nearest > expected * (1 + _AIM / 2) + 2 * noise(expected))
+    return np.asarray((passed.mean(1) >= 0.4) & (passed.sum(1) >= 0.65 * measured.sum(1)))

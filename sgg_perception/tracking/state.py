@@ -112,7 +112,10 @@ def _merge_solids(old: Array, new: Array, camera: DepthCamera) -> None:
     # What is left of an object at the border, or between holes, says less than the whole did.
     lesser = was["valid"] & (~now["valid"] | (old["whole"] & ~new["whole"] & ~goes_on))
     if lesser.any():
-        expected = clipped(projected_boxes(old, camera), *camera.depth.shape[::-1])
+        expected = projected_boxes(old, camera)
+        # A pose that is a little off would put the last sliver of an object outside the image.
+        play = np.tile(expected[:, 2:] - expected[:, :2], 2) * (-1, -1, 1, 1) / 2
+        expected = clipped(expected + play, *camera.depth.shape[::-1])
         shared = intersection(expected[:, None], new["box"][:, None])[:, 0, 0]
         stayed = shared > 0.3 * np.minimum(area(expected), area(new["box"]))
         apart = np.maximum(was["low"] - now["high"], now["low"] - was["high"]).max(1)

@@ -81,6 +81,32 @@ def test_with_a_pose_an_object_is_remembered_out_of_view_and_found_from_another_
     assert happenings(graphs[1:]) == []
 
 
+def test_a_sliver_at_the_border_with_no_depth_does_not_cost_an_object_its_place():
+    def turned(x):
+        return view(CUP, target=(x, 1.5, 0.8))
+
+    pan = [turned(x / 10) for x in range(5)]
+    sliver = turned(0.5)
+    assert node(sliver.seen, "cup").box[0] == 0
+    depth = sliver.frame.depth.copy()
+    depth[:, :30] = 0
+    # The pose is a little ahead of the picture.
+    sliver = replace(sliver, frame=replace(sliver.frame, depth=depth, pose=turned(0.58).frame.pose))
+    graphs = play([*pan, sliver, *[turned(0.8)] * 18, *pan[::-1]], 6)
+    assert node(graphs[20], "cup").position == pytest.approx(CUP.centre, abs=0.02)
+    assert ids(graphs[-1])["cup"] == ids(graphs[0])["cup"]
+
+
+def test_a_missed_object_is_not_gone_for_a_pose_that_is_3_cm_off():
+    screen = standing("tv", 0, 1.7, (0.4, 0.05, 0.3), colour=(20, 20, 20))
+    missed = altered(view(screen), "tv")
+    pose = missed.frame.pose.copy()
+    pose[:3, 3] += 0.035 * pose[:3, 2]
+    lit = missed.frame.rgb // 2 + 80
+    missed = replace(missed, frame=replace(missed.frame, pose=pose, rgb=lit))
+    assert ("gone", "tv") not in happenings(play([view(screen)] * 12 + [missed] * 6, 6))
+
+
 def test_an_object_out_of_sight_is_lost_and_never_gone():
     graphs = play([BOTH] * 6 + [AWAY] * 40, 6, scene=builder(memory=5))
     assert ("lost", "cup") in happenings(graphs)
