@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from sgg_perception.io.bags import Bag, Camera, Record, find_camera
 from sgg_perception.io.bags.frames import select_records
 from sgg_perception.io.messages import stamp_from_ns, stamp_to_ns
 from sgg_perception.io.selection import EVERYTHING, Expect, Selection
+from sgg_perception.io.transforms import JUMP_NS
 from sgg_perception.ros.harness import Harness
 from sgg_perception.ros.message_types import TYPES
 
@@ -71,16 +73,43 @@ def replay(
 
 
 def _context_first(records: Iterable[Record], camera: Camera, wait: float) -> Iterator[Record]:
-    """Move each image behind the depth and transforms that it would have waited for."""
+    """Move each image behind the depth and transforms that it would have waited for.
+
+    It stays ahead of a looping bag's next lap, whose transforms make the node drop this lap's.
+    """
     held: deque[Record] = deque()
+    latest: dict[str, int] = {}
     for record in records:
-        while held and (record.time_ns - held[0].time_ns > wait * 1e9 or len(held) > _MOST_HELD):
+        lap_start_ns = _lap_start(record, latest) if record.topic in camera.transforms else None
+        while held and (
+            record.time_ns - held[0].time_ns > wait * 1e9
+            or len(held) > _MOST_HELD
+            or (lap_start_ns is not None and _is_long_after(held[0], lap_start_ns))
+        ):
             yield held.popleft()
         if record.topic == camera.image:
             held.append(record)
         else:
             yield record
     yield from held
+
+
+def _lap_start(transforms: Record, latest: dict[str, int]) -> int | None:
+    """The stamp that the clock jumps back to, if it does. `latest` keeps each frame's last."""
+    with suppress(InputError):  # A damaged message is reported when it is played.
+        for stamped in transforms.decode().transforms:
+            stamp_ns = stamp_to_ns(stamped.header.stamp)
+            if latest.get(stamped.child_frame_id, stamp_ns) - stamp_ns >= JUMP_NS:
+                latest.clear()
+                return stamp_ns
+            latest[stamped.child_frame_id] = stamp_ns
+    return None
+
+
+def _is_long_after(image: Record, stamp_ns: int) -> bool:
+    with suppress(InputError):
+        return stamp_to_ns(image.decode().header.stamp) - stamp_ns > JUMP_NS // 2
+    return True
 
 
 class _Player:

@@ -45,9 +45,9 @@ def test_lockstep_gives_the_offline_graphs_with_depth_and_transforms(tmp_path, w
         assert cup["position"] == pytest.approx(np.add(CUP_AT, (0, 0.5, 0)), abs=0.03)
 
 
-def test_a_looping_bag_keeps_its_static_transforms(tmp_path, with_tf2):
+def test_a_looping_bag_has_positions_on_both_sides_of_the_jump(tmp_path, with_tf2):
     bag = write_bag(tmp_path / "bag", [10, 10.1, 8, 8.1], rgbd=True)
-    settings = [f"--set=model={PATCHES}", "--set=target_frame=map", "--set=sync_wait=0.09"]
+    settings = [f"--set=model={PATCHES}", "--set=target_frame=map", "--set=sync_wait=0.5"]
     done, live = sgg("replay", bag, "--jsonl", "-", *settings, prefix=with_tf2)
     assert len(live) == 4, done.stderr
     assert live[1]["epoch"] != live[2]["epoch"]
