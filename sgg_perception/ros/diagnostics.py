@@ -54,6 +54,9 @@ class Diagnostics:
         busy = now - (self._worker.busy_since or now)
         if busy > _STUCK_AFTER:
             return ERROR, f"inference has been stuck on one frame for {busy:.0f} s"
+        pipeline = self._worker.pipeline
+        if pipeline is not None and (problem := pipeline.scene.taught.problem):
+            return WARN, f"taught objects cannot be read: {problem}"
         return OK, "active"
 
     def _figures(self, camera: Camera) -> dict[str, str]:

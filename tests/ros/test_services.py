@@ -16,14 +16,17 @@ from sgg_perception.errors import SggError
 from tests.ros.support import (
     CUP_BOX,
     EVERYTHING,
+    OK,
     PATCHES,
     SECOND,
+    WARN,
     call,
     image,
     labels,
     listen,
     picture,
     set_parameter,
+    wait_for_status,
 )
 
 
@@ -158,6 +161,16 @@ def test_an_object_is_taught_listed_and_forgotten_across_a_restart(sgg_node):
     restarted.client.forget("charger")
     restarted.client.reset()
     assert (restarted.client.taught(), labels(restarted.show(picture()))) == ([], EVERYTHING)
+
+
+def test_a_damaged_taught_file_shows_in_diagnostics_until_it_is_moved(sgg_node, tmp_path):
+    (file := tmp_path / "damaged.json").write_text('{"version": 1, "exam')
+    live = sgg_node(model=PATCHES, taught_file=str(file))
+    status = wait_for_status(live, "taught objects cannot be read", "node")
+    assert status.level == WARN and str(file) in status.message
+    file.unlink()
+    assert labels(live.show(picture())) == EVERYTHING
+    assert wait_for_status(live, "active", "node").level == OK
 
 
 def test_the_client_loads_no_torch():
