@@ -12,6 +12,7 @@ from rclpy.node import Node
 from sgg_perception.msg import SceneEvent
 
 from sgg_perception.errors import SggError
+from sgg_perception.planning import find_nodes
 from sgg_perception.ros.client import SceneClient
 
 
@@ -22,6 +23,16 @@ class Planner(Node):
         self.avoided = set()
         self.epoch = None
         self.create_subscription(SceneEvent, "scene_graph/events", self.on_event, 1000)
+        self.catch_up()
+
+    def catch_up(self):
+        """Events are not repeated for a planner that starts late, so ask what is there already."""
+        with contextlib.suppress(SggError):  # with no graph yet, nothing was missed
+            graph = self.scene.query(wait=0).graph
+            self.epoch = graph.epoch
+            for node in find_nodes(graph, "unknown"):
+                self.avoided.add(node.id)
+                self.say(f"unknown #{node.id} is there already: I will keep clear of it")
 
     def on_event(self, event):
         if event.epoch != self.epoch:  # the node was reset or restarted: old ids mean nothing
