@@ -20,7 +20,7 @@ class DepthSettings(Settings):
         0.02, "The most seconds between an image and its depth.", ge=0.0, le=1.0
     )
     sync_wait: float = setting(
-        0.1, "The most seconds that an image waits for its depth and transform.", ge=0.0, le=5.0
+        0.2, "The most seconds that an image waits for its depth and transform.", ge=0.0, le=5.0
     )
     min_range: float = setting(
         0.0, "Objects measured nearer than this many metres are dropped.", live=True, ge=0.0, le=1e3

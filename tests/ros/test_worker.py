@@ -6,8 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from sgg_perception.config import Config
+from sgg_perception.io.assembler import FrameAssembler
+from sgg_perception.io.transforms import TransformBuffer
 from sgg_perception.ros.inbox import Inbox
 from sgg_perception.ros.worker import Worker
+from tests.io.camera_messages import camera_info, colour, depth, transform
 
 
 def test_images_whose_depth_lags_by_several_frames_are_still_served():
@@ -19,6 +22,23 @@ def test_images_whose_depth_lags_by_several_frames_are_still_served():
         if arrival := inbox.take(now=number):
             served.append(arrival.message)
     assert (served, skipped) == ([0, 1, 2, 3, 4, 5, 6], [])
+
+
+def test_the_default_wait_covers_a_10_hz_pose_that_comes_80_ms_late():
+    config, transforms, poses = Config(target_frame="map"), TransformBuffer(), []
+    camera = FrameAssembler(config, transforms, "front")
+    camera.add_camera_info(camera_info())
+    inbox = Inbox(camera.is_ready, config.sync_wait, lambda: None)
+    for ms in range(0, 2000, 10):
+        now = 10 + ms / 1000
+        if ms % 100 == 80:
+            transforms.add(transform("map", "camera", now - 0.08))
+        if ms % 30 == 0:
+            camera.add_depth(depth(now))
+            inbox.put(colour(now), now)
+        if arrival := inbox.take(now):
+            poses.append(camera.assemble(arrival.message).pose)
+    assert len(poses) >= 19 and all(pose is not None for pose in poses)
 
 
 def test_the_wait_is_bounded_in_time_and_in_memory():
