@@ -100,7 +100,7 @@ def measure(camera: DepthCamera, boxes: Array, sure: Array) -> Measurement:
 
     focal = (camera.intrinsics.fx + camera.intrinsics.fy) / 2
     spans = np.maximum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]) / focal
-    step = (0.02 + 3 * spans[:, None] / _GRID).astype(np.float32)
+    step = (0.035 + 3 * spans[:, None] / _GRID).astype(np.float32)
     nearest, furthest = _depth_ranges(np.where(candidates, depth, np.inf), weights, spans, step)
     below = np.s_[:, SAMPLES : SAMPLES + _SIDE]
     in_front = candidates[below] & (depth[below] < nearest[:, None] * (1 - step))

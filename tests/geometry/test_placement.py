@@ -30,6 +30,11 @@ def test_positions_in_random_scenes(sensor):
     assert max(distances) < 0.06
 
 
+def test_a_side_that_is_seen_almost_edge_on_belongs_to_its_object():
+    shot = random_view(124, width=640)
+    assert dict(errors(shot, graph_of(shot))[0])["lamp"] < 0.02
+
+
 @pytest.mark.parametrize("slack", [0, 0.15, 0.3])
 def test_the_table_and_wall_in_a_loose_box_do_not_drag_the_object(slack):
     shot = view(BOTTLE)
