@@ -17,7 +17,7 @@ from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.bootstrap import interval
 from sgg_perception.evaluation.given_boxes import predcls_graphs
 from sgg_perception.evaluation.triplets import Recalls, Rules
-from sgg_perception.geometry.image_plane import image_edges
+from sgg_perception.geometry.relations import Relations
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.names import snake_case
@@ -117,9 +117,10 @@ def speed(*_):
     boxes[..., 2:] += boxes[..., :2]
     regions = boxes, torch.tensor([640.0, 480]), torch.full((1, 32, 80), 0.01), torch.ones(1, 32)
     nodes = [Node(i, "cup", 0.9, tuple(box)) for i, box in enumerate(boxes[0, :30].tolist())]
+    config = Config()
     jobs = {
         "relation model, 32 regions": partial(load_relation_model("", CLASSES), *regions),
-        "geometric edges, 30 nodes": partial(image_edges, nodes, (), Config()),
+        "geometric edges, 30 nodes": lambda: Relations(nodes, (), None, config).edges(),
     }
     header("one core", "median CPU ms")
     for name, job in jobs.items():

@@ -10,14 +10,6 @@ from sgg_perception.graph import Edge, Node
 _OPPOSITES = {name: IMAGE_PREDICATES[code ^ 1] for code, name in enumerate(IMAGE_PREDICATES)}
 
 
-def image_edges(
-    nodes: Sequence[Node], model_edges: Iterable[Edge], settings: GeometrySettings
-) -> tuple[Edge, ...]:
-    """The model's edges that can be true, then directions and near or far."""
-    drawn = _geometric_edges(nodes, settings.near_rule, settings.max_geometric_edges)
-    return with_stated(stated_edges(nodes, model_edges, settings), drawn)
-
-
 def stated_edges(
     nodes: Sequence[Node], model_edges: Iterable[Edge], settings: GeometrySettings
 ) -> list[Edge]:

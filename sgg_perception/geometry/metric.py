@@ -43,7 +43,7 @@ class SolidLayout:
     ) -> None:
         """`resting` are the (subject, object) ids that were `on` when last published."""
         self._rows = rows = {node.id: row for row, node in enumerate(nodes)}
-        self._solids, self._has_gravity, self._near_distance = solids, has_gravity, near_distance
+        self._has_gravity, self._near_distance = has_gravity, near_distance
         self._visible = visible = np.array([node.visible for node in nodes], bool)
         self.placed = solids["valid"][:, None] & solids["valid"] & ~np.eye(len(nodes), dtype=bool)
         self._in_view = visible[:, None] & visible & self.placed

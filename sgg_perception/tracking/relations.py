@@ -75,7 +75,8 @@ class SteadyGeometry:
 
     def changes(self, predicates: Sequence[str]) -> list[tuple[Triplet, bool]]:
         """What the last update added (True) and removed, other than along with a node."""
-        found = zip(*(axis.tolist() for axis in np.nonzero(self._changed)), strict=True)
+        places = np.unravel_index(np.flatnonzero(self._changed), self._changed.shape)
+        found = zip(*(axis.tolist() for axis in places), strict=True)
         ids = self._ids
         return [((ids[s], predicates[p], ids[o]), bool(self._holds[p, s, o])) for p, s, o in found]
 

@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 
 from sgg_perception.config import Config
-from sgg_perception.geometry.image_plane import image_edges, pair_edges
+from sgg_perception.geometry.image_plane import pair_edges
+from sgg_perception.geometry.relations import Relations
 from sgg_perception.graph import Edge, Node
 
 DEFAULTS = Config()
 TABLE, CUP, FAR_CUP = (100, 200, 500, 400), (280, 150, 320, 210), (600, 10, 630, 50)
+
+
+def image_edges(nodes, said, config):
+    return Relations(nodes, said, None, config).edges()
 
 
 def nodes_of(*boxes):
