@@ -26,7 +26,7 @@ def load_model(config: Config) -> SceneModel:
     except (ImportError, AttributeError, ValueError) as error:
         raise ModelError(
             f"model {config.model!r} is not detr, hf:NAME, saved:FOLDER or a class that "
-            f"imports: {error}"
+            f"imports from PYTHONPATH: {error}"
         ) from error
     model = build(config) if callable(build) else None
     if not (callable(model) and hasattr(model, "classes") and hasattr(model, "predicates")):

@@ -56,11 +56,13 @@ class SavedModel:
 
     def _file_of(self, frame: Frame) -> Path:
         """A photograph's file has its name; that of a frame from a recording, its stamp."""
-        keys: list[tuple[str, ...]] = [(str(frame.stamp_ns),)]
+        keys: list[tuple[str, ...]] = []
         if frame.stream is None and frame.source:
             source = Path(frame.source).absolute()
             keys = [*path_endings(source), *path_endings(source.with_suffix(""))]
             keys.sort(key=len, reverse=True)
+        if frame.stamp_ns or not keys:  # Photographs that were packed into a bag have stamps.
+            keys.append((str(frame.stamp_ns),))
         for key in keys:
             if key in self._files:
                 return self._files[key]

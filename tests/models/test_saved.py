@@ -104,3 +104,8 @@ def test_a_bad_manifest_fails_at_the_start(tmp_path, manifest, message):
     (save(tmp_path) / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(ModelError, match=message):
         SavedModel(tmp_path, Config())
+
+
+def test_a_photograph_in_a_packed_bag_is_found_by_its_stamp(tmp_path):
+    model = SavedModel(save(tmp_path, "15"), Config())
+    assert len(model(Frame(BLACK, stamp_ns=15, source="packed")).boxes) == 3
