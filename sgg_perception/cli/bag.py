@@ -7,13 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import (
-    FILE,
-    PATH,
-    force_option,
-    with_config,
-    with_selection,
-)
+from sgg_perception.cli.options import FILE, PATH, force_option, with_config, with_selection
 from sgg_perception.cli.results import exit_by
 
 if TYPE_CHECKING:

@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import (
-    RECORDING,
-    with_config,
-)
+from sgg_perception.cli.options import RECORDING, with_config
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config

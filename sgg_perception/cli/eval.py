@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("truth", metavar="ANNOTATIONS", type=FILE)
-@click.argument("source", metavar="[BAG]", required=False, type=RECORDING)
+@click.argument("source", metavar="[INPUT]", required=False, type=RECORDING)
 @click.option(
     "--task",
     type=click.Choice(["osgdet", "sgdet", "sgcls", "predcls"], case_sensitive=False),
@@ -56,21 +57,29 @@ def command(
 ) -> None:
     """Score the pipeline, or saved graphs, against COCO annotations with relations.
 
-    The pipeline runs on the annotated images, or on BAG, whose frames are matched by stamp.
-    If BAG holds recorded graphs, those are scored, unless --topic names a camera.
+    The pipeline runs on the annotated images, or on INPUT: a folder that holds them, or a bag or
+    video, whose frames are matched by stamp. If a bag holds recorded graphs, those are scored,
+    unless --topic names a camera.
     """
     from sgg_perception.evaluation.aliases import read_aliases
     from sgg_perception.evaluation.results import evaluate, format_results
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.inputs import read_frames, read_graphs
+    from sgg_perception.io.selection import EVERYTHING
 
     claim_output(report, force, truth, source, predictions, aliases)
     if source and predictions:
-        raise click.UsageError("give a BAG to run on, or --predictions, but not both")
+        raise click.UsageError("give an INPUT to run on, or --predictions, but not both")
     if source and _holds_graphs(source, selection.topic):
         predictions = source
     if known and not predictions:
         raise click.UsageError("--known is for --predictions; the pipeline knows its own classes")
+    unused = config.model_fields_set or replace(selection, topic="") != EVERYTHING
+    if predictions and unused:
+        raise click.UsageError(
+            f"the graphs in {predictions} are made already, so settings and the choice of frames "
+            "cannot apply. To run the pipeline on a bag's camera, name it with --topic"
+        )
     annotations = read_annotations(truth)
     table = read_aliases(aliases)
     if predictions:

@@ -5,13 +5,7 @@ from typing import Any
 
 import click
 
-from sgg_perception.cli.options import (
-    FILE,
-    SHARE,
-    force_option,
-    seed_option,
-    weights_option,
-)
+from sgg_perception.cli.options import FILE, SHARE, force_option, seed_option, weights_option
 from sgg_perception.cli.results import claim_output
 
 

@@ -156,7 +156,7 @@ def _notes(counts: Mapping[str, int], pairing: Pairing, names: Names, task: Task
         labels = {label for image in pairing.images for label in image.labels}
         if outside := sorted(label for label in labels if names.open_label(label) == UNKNOWN):
             yield f"Not among the {len(names.known)} known classes: {_some(outside)}."
-    said = {names.predicate(edge.predicate) for graph in pairing.graphs for edge in graph.edges}
+    said = set(map(names.predicate, {e.predicate for graph in pairing.graphs for e in graph.edges}))
     true = {names.predicate(word) for image in pairing.images for _, word, _ in image.relations}
     if true - said:
         yield f"True predicates that no edge has: {_some(sorted(true - said))}."

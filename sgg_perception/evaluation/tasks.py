@@ -68,11 +68,14 @@ def evaluate_model(
         return {"given boxes": score(graphs, classes)}
 
     candidates, published = [], []
+    stamped = any(image.stamp_ns is not None for image in annotations.images)
     for frame in _readable(frames):
         if index.find(frame) is not None:
             graph, uncut = pipeline.with_candidates(frame)
         else:
             if frame.stream is not None:
+                if not stamped:
+                    raise InputError(f"{frame.source}: to match it, annotations need `stamp_ns`")
                 pipeline(frame)  # Tracking needs the frames between the annotated ones.
             graph = uncut = SceneGraph(
                 frame.width, frame.height, stamp_ns=frame.stamp_ns, source=frame.source

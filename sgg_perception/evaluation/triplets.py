@@ -126,14 +126,3 @@ class Recalls:
             return ratio(np.nansum(recalls), np.isfinite(recalls).sum())
 
         return statistic
-
-
-def osgdet(
-    graphs: Iterable[SceneGraph],
-    images: Sequence[AnnotatedImage],
-    known: Iterable[str],
-    k: int = 100,
-) -> float:
-    """OSGDet@K in 0-1, for each image's graph and a model that knows the classes `known`."""
-    names = Names(known, {word for image in images for _, word, _ in image.relations})
-    return Recalls(graphs, images, names).per_image(k)(np.ones(len(images)))

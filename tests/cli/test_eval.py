@@ -192,3 +192,16 @@ def test_a_run_that_lacks_annotated_frames_fails_the_gate_on_metrics(tmp_path):
     a, b = save_lines(tmp_path / "a.jsonl", run), save_lines(tmp_path / "b.jsonl", run[:1])
     result = sgg("compare", a, b, "--tolerance", 1, "--truth", tmp_path / "truth.json")
     assert (result.exit_code, "FAILED: B lacks 1 annotated image" in result.output) == (1, True)
+
+
+@pytest.mark.parametrize("option", [["--set", "method=initial"], ["--stride", 2]])
+def test_options_that_cannot_change_recorded_graphs_are_refused(tmp_path, run, option):
+    result = sgg("eval", tmp_path / "truth.json", save_bag(tmp_path / "run", run), *option)
+    assert (result.exit_code, "made already" in result.output) == (2, True)
+
+
+def test_a_bag_is_not_run_against_annotations_without_stamps(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.write("/image", image_to_message(PICTURE, SECOND, "eye", typestore().types), SECOND)
+    result = sgg("eval", annotate(tmp_path), tmp_path / "bag", *STAND_IN)
+    assert "annotations need `stamp_ns`" in result.output

@@ -8,7 +8,7 @@ from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.objects import HIT, IGNORED, MISS, match_unknowns, unknown_metrics
 from sgg_perception.evaluation.results import evaluate, format_results, known_classes
-from sgg_perception.evaluation.triplets import osgdet, triplet_ranks
+from sgg_perception.evaluation.triplets import triplet_ranks
 from tests.evaluation.scenes import box, graph, image, truth
 
 PAIR = ["cup", "bench"]
@@ -55,7 +55,8 @@ def test_per_image_and_pooled_recall_are_told_apart():
 )
 def test_osgdet_needs_the_unknown_label_and_half_the_box(subject, recall):
     found = graph("a.jpg", [subject, "bench"], [(0, "on", 1, 0.8)])
-    assert osgdet([found], [image("a.jpg", ["widget", "bench"], [(0, "on", 1)])], PAIR) == recall
+    annotated = truth(image("a.jpg", ["widget", "bench"], [(0, "on", 1)]))
+    assert evaluate([found], annotated, PAIR)["metrics"][RECALL] == recall
 
 
 def test_sgdet_is_closed_set():
