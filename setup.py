@@ -6,5 +6,5 @@ setup(
     packages=[*find_packages(include=["sgg_perception*"]), "sgg_perception.definitions"],
     # The .msg files are the only definition of the messages, and bags are written from them.
     package_dir={"sgg_perception.definitions": "msg"},
-    package_data={"": ["*.msg", "*.yaml", "*.html", "*.css", "*.js", "py.typed", "weights/*"]},
+    package_data={"": ["*.msg", "*.html", "*.css", "*.js", "py.typed", "weights/*"]},
 )
