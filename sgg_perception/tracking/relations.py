@@ -67,7 +67,8 @@ class SteadyGeometry:
 
         ranks = pairs.distances + _TIER * self._tiers(holds, has_past, limit)
         edges, included = pairs._replace(holds=holds, distances=ranks).edges(nodes, limit)
-        self._changed = has_past & (holds ^ old) & (included & self._included)
+        # An edge that ends for want of a measurement is no change: it will come back unannounced.
+        self._changed = has_past & (holds ^ old) & (included & self._included & doubts.judged)
         self._agreed_at[self._changed] = tick.now
         self._holds, self._included = holds, included
         self._known = doubts.allowed & (doubts.judged | holds)

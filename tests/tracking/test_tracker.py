@@ -205,6 +205,17 @@ def test_a_frame_without_depth_gives_no_positions_and_keeps_the_ids():
         assert graph.events == ()
 
 
+def test_a_long_gap_in_the_depth_gives_events_that_pair_up():
+    blind = replace(BOTH, frame=replace(BOTH.frame, depth=None))
+    graphs = play([BOTH] * 6 + [blind] * 12 + [BOTH] * 6, 6, scene=builder(target_frame="map"))
+    removed, added = (
+        {replace(e, kind="") for graph in graphs[1:] for e in graph.events if e.kind == kind}
+        for kind in ("relation_removed", "relation_added")
+    )
+    assert removed == added
+    assert graphs[-1].edges == graphs[0].edges
+
+
 def test_positions_in_a_frame_that_rides_with_the_camera_are_not_remembered():
     shots = [view(CUP, BOTTLE, target=(x, 1.5, 0.8)) for x in np.linspace(0, 0.8, 9)]
     riding = [replace(s, frame=replace(s.frame, pose=BOTH.frame.pose)) for s in shots]
