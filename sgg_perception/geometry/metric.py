@@ -146,7 +146,7 @@ class _Gravity:
     def on_and_above(self, placed: Array, leeway: int) -> tuple[Array, Array]:
         over = placed & (self._overhang <= _FOOTPRINT_MARGIN + leeway * self._slack)
         play = self._play * (1 + leeway / 2)
-        on = over & self._could_rest & (self._clearance > -0.6 * play)
+        on = over & self._could_rest & (self._clearance > -0.8 * play)
         on &= self._clearance < play + self._hidden
         on &= ~on.T
         if not leeway:
