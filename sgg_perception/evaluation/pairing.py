@@ -1,16 +1,23 @@
 """Finds the annotated image that a frame or graph belongs to."""
 
 import filecmp
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import cv2
 
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
+from sgg_perception.io.encodings import decode_picture
 from sgg_perception.io.names import path_endings
+
+_RESAVED = 2.0
+"""The mean change of a thumbnail's 8-bit values that saving a picture again stays under."""
 
 
 class ImageIndex:
@@ -30,7 +37,7 @@ class ImageIndex:
         if len(found) != 1:
             return None
         image = self._images[found[0]]
-        if found[0] not in by_stamp and _are_different_files(Path(seen.source), image.path):
+        if found[0] not in by_stamp and _are_different_pictures(Path(seen.source), image.path):
             return None
         image.check_size(seen.width, seen.height)
         return found[0]
@@ -44,10 +51,19 @@ def _shared_path(graph: SceneGraph, image: AnnotatedImage) -> int:
     return len(set(_endings(graph)) & set(path_endings(image.path.resolve())))
 
 
-def _are_different_files(a: Path, b: Path) -> bool:
+def _are_different_pictures(a: Path, b: Path) -> bool:
     """As train/1.jpg and test/1.jpg are. A file that is not at hand may have moved."""
-    at_hand = a.is_file() and b.is_file()
-    return at_hand and not a.samefile(b) and not filecmp.cmp(a, b, shallow=False)
+    if not (a.is_file() and b.is_file()) or filecmp.cmp(a, b, shallow=a.samefile(b)):
+        return False
+    return bool(cv2.absdiff(_thumbnail(a), _thumbnail(b)).mean() > _RESAVED)
+
+
+def _thumbnail(path: Path) -> Any:
+    try:
+        rgb = decode_picture(path.read_bytes(), math.inf)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return cv2.resize(rgb, (32, 32), interpolation=cv2.INTER_AREA)
 
 
 class Pairing(NamedTuple):
@@ -76,7 +92,7 @@ def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> P
     if not found:
         raise InputError(
             f"none of the {len(images)} annotated images matches any of the {unannotated} frames. "
-            "They are matched as copies of one file, or by `stamp_ns` and the header's stamp"
+            "They are matched as one picture under one name, or by `stamp_ns` and the header's stamp"
         )
     return Pairing(
         [found[place] for place in sorted(found)],

@@ -177,7 +177,7 @@ def test_the_model_runs_once_on_an_annotated_photograph_and_never_on_another(tmp
 
 def test_another_picture_of_the_same_name_is_not_scored_but_a_copy_is(tmp_path):
     truth = annotate(tmp_path)
-    for folder, pixels in (("copy", PICTURE), ("train", PICTURE // 2)):
+    for folder, pixels in (("copy", PICTURE + 1), ("train", PICTURE // 2)):
         (tmp_path / folder).mkdir()
         cv2.imwrite(str(tmp_path / folder / "desk.png"), pixels)
     assert scores(truth, tmp_path / "copy", *STAND_IN)[0]["published"]["metrics"][RECALL] == 1
