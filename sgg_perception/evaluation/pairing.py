@@ -92,7 +92,7 @@ def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> P
     if not found:
         raise InputError(
             f"none of the {len(images)} annotated images matches any of the {unannotated} frames. "
-            "They are matched as one picture under one name, or by `stamp_ns` and the header's stamp"
+            "They are matched by name and content, or by `stamp_ns` and the header's stamp"
         )
     return Pairing(
         [found[place] for place in sorted(found)],
