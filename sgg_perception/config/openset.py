@@ -12,7 +12,7 @@ class OpenSetSettings(Settings):
 
     method: Method = setting("full", "How unknown objects are told from known ones.", live=True)
     foreground_scale: float = setting(
-        0.08, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
+        0.5, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
     )
     unknown_scale: float = setting(
         0.49, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
@@ -32,7 +32,7 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.36, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.35, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
         0.37, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
@@ -44,14 +44,14 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (-1.911, 0.764, 0.258, 0.639, -0.9),
+        (-2.093, 0.575, 1.315, 1.452, -1.192),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
         min_length=5,
         max_length=5,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (-1.448, 0.035, 1.553, 3.011, -3.261),
+        (-1.402, 0.0, 1.876, 2.563, -3.913),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
         min_length=5,

@@ -31,6 +31,7 @@ class Detections(NamedTuple):
     """(B, QUERIES, 4): x0, y0, x1, y1 as shares of the image's width and height."""
     class_probs: Tensor
     class_logits: Tensor
+    embeddings: Tensor
 
 
 class Readout(nn.Module):
@@ -52,7 +53,8 @@ class Readout(nn.Module):
         first, second, third = self.box_layers
         centre, size = third(second(first(queries).relu()).relu()).sigmoid().chunk(2, -1)
         boxes = torch.cat([centre - size / 2, centre + size / 2], -1)
-        return Detections(boxes, logits.softmax(-1)[..., self.used], logits[..., self.used])
+        probs = logits.softmax(-1)[..., self.used]
+        return Detections(boxes.clamp(0, 1), probs, logits[..., self.used], queries)
 
 
 class Detr(nn.Module):

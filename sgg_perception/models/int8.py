@@ -5,7 +5,7 @@ connection and ReLU in one kernel.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from sgg_perception.models.resnet import Conv, ResNet50, Stem
 
 _SIGNED_ZERO = 128
-_onednn = torch.ops.onednn
+_onednn: Any = torch.ops.onednn
 
 
 class Quantized(NamedTuple):

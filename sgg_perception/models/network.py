@@ -33,14 +33,19 @@ class SceneNetwork(nn.Module):
         height, width = images.shape[2:]
         proposals = torch.stack([proposals[..., 0::2] / width, proposals[..., 1::2] / height], -1)
         queries = self.detr.detect(features.encoded)
-        queries = queries._replace(boxes=queries.boxes.clamp(0, 1))
-        chosen = select_regions(queries, objectness, proposals.flatten(2).clamp(0, 1), self.regions)
+        chosen = select_regions(
+            queries,
+            self.head.score_queries(queries.embeddings).sigmoid(),
+            proposals.flatten(2).clamp(0, 1),
+            objectness,
+            self.regions,
+        )
 
         boxes = chosen.boxes * source_sizes.tile(2)[:, None]
         present = torch.maximum(chosen.objectness, chosen.class_probs.sum(-1)).clamp(min=1e-3)
         predicate_probs = self.relations(boxes, source_sizes, chosen.class_probs, present)
         middle = features.middle.to(features.encoded.dtype)
-        appearance = pool_appearance(middle, chosen.boxes, *self.appearance_scale)
+        appearance = pool_appearance(middle, chosen.boxes, source_sizes, *self.appearance_scale)
         return Regions(
             boxes,
             chosen.class_probs,

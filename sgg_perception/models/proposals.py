@@ -27,6 +27,15 @@ class ProposalHead(nn.Module):
         self.from_context = unit(_WIDE, _NARROW, 1, relu=False)
         self.detail = nn.ModuleList(unit(_NARROW, _NARROW, 3, dilation=d) for d in (1, 2, 1))
         self.output = Conv(_NARROW, 5, 1, relu=False)
+        # DETR boxes large objects better than a cell can, even those that it has no class for.
+        self.query_scorer = nn.Sequential(
+            nn.Dropout(0.1), nn.Linear(256, _WIDE), nn.ReLU(), nn.Linear(_WIDE, 1)
+        )
+
+    def score_queries(self, embeddings: Tensor) -> Tensor:
+        """Objectness logits (B, queries) of DETR's own boxes."""
+        logits: Tensor = self.query_scorer(embeddings.to(self.output.weight.dtype))
+        return logits[..., 0].float()
 
     def forward(self, features: Features) -> tuple[Tensor, Tensor]:
         """Objectness logits (B, rows, columns), and boxes (B, rows, columns, 4) in input pixels."""

@@ -31,20 +31,32 @@ def best_proposals(logits: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def select_regions(
-    queries: Detections, objectness: Tensor, proposals: Tensor, count: int
+    queries: Detections,
+    query_objectness: Tensor,
+    proposals: Tensor,
+    proposal_objectness: Tensor,
+    count: int,
 ) -> Selection:
     """One region for each object. Shapes are static, and nothing waits for the device."""
     certainty = queries.class_probs.amax(-1)
     overlap = iou(proposals, queries.boxes)
     same = overlap > _SAME_OBJECT
-    # A proposal takes the classes of the surest query on it; a query, its proposals' objectness.
+    # A proposal takes the classes of the surest query on it.
     nearest = (same * certainty[:, None] + overlap * 1e-3).argmax(-1)
     inherited = _take(queries.class_probs, nearest) * same.any(-1, keepdim=True)
-    query_objectness = (same * objectness[..., None]).amax(1)
 
     boxes = torch.cat([queries.boxes, proposals], 1)
+    own = torch.cat([query_objectness, proposal_objectness], 1)
+    seconded = torch.cat(
+        [
+            (same * proposal_objectness[..., None]).amax(1),
+            (same * query_objectness[:, None]).amax(2),
+        ],
+        1,
+    )
+    objectness = torch.maximum(own, seconded)
     priority = torch.cat(
-        [torch.where(certainty > _SURE, 1 + certainty, certainty * 0.1), objectness], 1
+        [torch.where(certainty > _SURE, 1 + certainty, query_objectness), proposal_objectness], 1
     )
     sure = priority > 1
     limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_QUERY, _SAME_OBJECT)
@@ -53,7 +65,6 @@ def select_regions(
     kept = ~(beats & ~beats.any(1)[..., None]).any(1)  # only the unbeaten suppress
 
     class_probs = torch.cat([queries.class_probs, inherited], 1)
-    objectness = torch.cat([query_objectness, objectness], 1)
     worth = torch.maximum(objectness, class_probs.amax(-1) ** 2)
     chosen = (worth + kept).topk(count).indices
     real = kept.gather(1, chosen)  # repeats only fill the count, and must not look like objects

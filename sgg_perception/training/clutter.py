@@ -56,17 +56,18 @@ def paste_heap(
 ) -> Boxes:
     """Draws on `rgb`, and returns all boxes that still show. `make` takes a size and a pitch."""
     side = len(rgb)
-    typical = np.exp(rng.uniform(np.log(22), np.log(120)))
-    count = int(rng.integers(1, 5 + int(500 / typical)))
+    typical = np.exp(rng.uniform(np.log(22), np.log(160)))
+    count = int(rng.integers(1, 3 + int(600 / typical)))
     pitch = rng.uniform(0.1, 0.7) if rng.random() < 0.6 else rng.uniform(0.7, 1.5)
     spread = min(typical * np.sqrt(count) * rng.uniform(0.3, 0.9), side / 3.5)
     feet = rng.uniform(0.3, 0.75, 2) * side + rng.normal(0, [spread, spread * 0.6], (count, 2))
+    feet[:, 1] += typical / 3  # so that large objects fit into the picture
     shadow = rng.normal([0, 0.06], 0.06), rng.uniform(0, 0.6)
 
     owner = np.zeros((side, side), np.uint8)
     areas = []
     for foot in feet[feet[:, 1].argsort()]:  # back to front
-        size = float(np.clip(typical * rng.lognormal(0, 0.45), 9, 260))
+        size = float(np.clip(typical * rng.lognormal(0, 0.45), 9, 330))
         while True:
             sprite = make(size, pitch)
             areas.append(np.count_nonzero(sprite.mask > 127))

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sgg_perception.errors import InputError
 from sgg_perception.io.annotations import read_annotations
-from sgg_perception.io.encodings import decode_picture
+from sgg_perception.io.inputs import read_annotated
 from sgg_perception.training.views import Photo
 
 # Announced as unknown objects, the parts of a building would bury the ones that matter.
@@ -19,10 +18,7 @@ SCENERY = {
 def load_photos(path: Path, background_weight: float, max_megapixels: float) -> list[Photo]:
     photos = []
     for image in read_annotations(path).images:
-        try:
-            rgb = decode_picture(image.path.read_bytes(), max_megapixels)
-        except InputError as error:
-            raise InputError(f"{image.path}: {error}") from error
+        rgb = read_annotated(image, max_megapixels).rgb
         things = np.array([label not in SCENERY for label in image.labels], bool)
         boxes, crowds = image.boxes[things & ~image.crowd], image.boxes[things & image.crowd]
         photos.append(Photo(rgb, boxes, crowds, background_weight))

@@ -16,11 +16,11 @@ _CENTRE = 0.2  # cells within this share of an object's size from its centre lea
 def proposal_loss(
     logits: Tensor, boxes: Tensor, truth: Tensor, background_weight: Tensor
 ) -> Tensor:
-    """One image's loss. Every cell's objectness learns how well its own box fits some object."""
+    """One image's loss over the cells' boxes and objectness."""
     centres = cell_centres(logits[None]).flatten(0, 1)
     logits, boxes, weight = logits.flatten(), boxes.flatten(0, 1), background_weight.flatten()
     if not len(truth):
-        return (weight * _focal(logits, torch.zeros_like(logits))).sum()
+        return objectness_loss(logits, boxes, truth, weight)
 
     reach = ((truth[:, 2:] - truth[:, :2]) * _CENTRE).clamp(min=0.85 * CELL)
     distance = ((centres[:, None] - (truth[:, :2] + truth[:, 2:]) / 2) / reach).abs().amax(-1)
@@ -31,13 +31,20 @@ def proposal_loss(
     cells = torch.bincount(owner, minlength=len(truth)).clamp(min=1)
     box_loss = (_box_error(boxes[central], truth[owner]) * _evened(cells)[owner]).sum()
 
-    overlap, match = iou(boxes.detach(), truth).max(1)
+    return objectness_loss(logits, boxes.detach(), truth, weight) + 1.5 * box_loss
+
+
+def objectness_loss(logits: Tensor, boxes: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+    """Each objectness learns how well its own box fits some object. `weight` is for background."""
+    if not len(truth):
+        return (weight * _focal(logits, torch.zeros_like(logits))).sum()
+    overlap, match = iou(boxes, truth).max(1)
     fit = ((overlap - _POOR) / (_GOOD - _POOR)).clamp(0, 1)
     hits = torch.bincount(match[fit > 0], minlength=len(truth)).clamp(min=1)
     # However sparse the labels, a box on a large part of an object is a poor box for it.
     weight = torch.where((overlap > _PART) & (weight > 0), 1.0, weight)
     weight = torch.where(fit > 0, 2 * _evened(hits)[match], weight)
-    return (weight * _focal(logits, fit)).sum() + 1.5 * box_loss
+    return (weight * _focal(logits, fit)).sum()
 
 
 def _evened(cells: Tensor) -> Tensor:

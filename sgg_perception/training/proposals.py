@@ -11,13 +11,13 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 from tqdm import trange
 
-from sgg_perception.models.detr import Detr, Features
+from sgg_perception.models.detr import Detections, Detr, Features
 from sgg_perception.models.device import Target
 from sgg_perception.models.proposals import CELL, ProposalHead
 from sgg_perception.models.resize import network_input
 from sgg_perception.models.resnet import Conv
 from sgg_perception.models.runtime import move
-from sgg_perception.training.proposal_loss import proposal_loss
+from sgg_perception.training.proposal_loss import objectness_loss, proposal_loss
 from sgg_perception.training.views import SIDE, Photo, Views
 
 _BATCH = 8
@@ -28,6 +28,7 @@ _KEPT_VIEWS = 1000
 
 class _Example(NamedTuple):
     features: Features
+    queries: Detections
     boxes: Tensor
     background_weight: Tensor
 
@@ -72,7 +73,8 @@ def train_proposals(
         features = detr.features(network_input(view.rgb, SIDE, target.device))
         weight = view.background_weight[CELL // 2 :: CELL, CELL // 2 :: CELL].copy()
         labels = (torch.from_numpy(a).to(target.device) for a in (view.boxes, weight))
-        return _Example(Features(*(part.to(dtype) for part in features)), *labels)
+        queries = Detections(*(part[0] for part in detr.detect(features.encoded)))
+        return _Example(Features(*(part.to(dtype) for part in features)), queries, *labels)
 
     kept = deque((example() for _ in range(min(steps, 8 * _BATCH))), _KEPT_VIEWS)
     for _ in trange(steps, desc="Training", disable=None):
@@ -82,7 +84,11 @@ def train_proposals(
         features = Features(*map(torch.cat, zip(*(one.features for one in batch), strict=True)))
         with torch.autocast(target.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
             logits, boxes = head(features)
-        losses = [proposal_loss(logits[i], boxes[i], *one[1:]) for i, one in enumerate(batch)]
+        losses = [
+            proposal_loss(logits[index], boxes[index], one.boxes, one.background_weight)
+            + _query_loss(head, one)
+            for index, one in enumerate(batch)
+        ]
         optimizer.zero_grad()
         (torch.stack(losses).sum() / (40 * _BATCH)).backward()
         nn.utils.clip_grad_norm_(head.parameters(), 5.0)
@@ -91,8 +97,16 @@ def train_proposals(
     return _folded(head)
 
 
+def _query_loss(head: ProposalHead, example: _Example) -> Tensor:
+    boxes = example.queries.boxes * SIDE
+    x, y = ((boxes[:, :2] + boxes[:, 2:]) / (2 * CELL)).long().clamp(max=SIDE // CELL - 1).T
+    logits = head.score_queries(example.queries.embeddings)
+    return objectness_loss(logits, boxes, example.boxes, example.background_weight[y, x])
+
+
 def _folded(head: ProposalHead) -> dict[str, Tensor]:
     tensors = dict(head.output.named_parameters("output"))
+    tensors |= head.query_scorer.named_parameters("query_scorer")
     for name, unit in head.named_modules():
         if isinstance(unit, _NormedConv):
             conv, norm = unit.conv, unit.norm

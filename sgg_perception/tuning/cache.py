@@ -7,11 +7,10 @@ import numpy as np
 from tqdm import tqdm
 
 from sgg_perception.config import Config
-from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Aliases, Names
 from sgg_perception.frame import Frame
 from sgg_perception.io.annotations import Annotations, read_annotations
-from sgg_perception.io.encodings import decode_picture
+from sgg_perception.io.inputs import read_annotated
 from sgg_perception.models.protocol import Regions, SceneModel
 
 
@@ -28,13 +27,9 @@ def run_model(model: SceneModel, path: Path, config: Config, aliases: Aliases) -
     annotations = read_annotations(path)
     frames, regions = [], []
     for image in tqdm(annotations.images, path.name, disable=None, leave=False):
-        try:
-            rgb = decode_picture(image.path.read_bytes(), config.max_megapixels)
-        except InputError as error:
-            raise InputError(f"{image.path}: {error}") from error
-        frame = Frame(rgb, source=str(image.path))
+        frame = read_annotated(image, config.max_megapixels)
         regions.append(model(frame)._replace(appearance=None))
-        frames.append(replace(frame, rgb=np.broadcast_to(np.uint8(0), rgb.shape)))
+        frames.append(replace(frame, rgb=np.broadcast_to(np.uint8(0), frame.rgb.shape)))
     return CachedSet(
         annotations, Names(model.classes, annotations.predicates, aliases), frames, regions
     )
