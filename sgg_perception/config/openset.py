@@ -32,7 +32,7 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.35, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.34, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
         0.37, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
@@ -44,18 +44,18 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (-2.093, 0.575, 1.315, 1.452, -1.192),
+        (-2.093, 0.54, 1.28, 1.695, -1.556, 0.882),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
-        min_length=5,
-        max_length=5,
+        min_length=6,
+        max_length=6,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (-1.402, 0.0, 1.876, 2.563, -3.913),
+        (-1.672, 0.0, 1.96, 2.239, -4.435, 1.971),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
-        min_length=5,
-        max_length=5,
+        min_length=6,
+        max_length=6,
     )
     classes: tuple[str, ...] = setting(
         (), "Publish only these labels (`unknown` is one). Empty publishes all.", live=True

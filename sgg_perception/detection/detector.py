@@ -27,7 +27,8 @@ class Detector:
     def weigh(self, regions: Regions, frame: Frame) -> Weighed:
         weighed = self._weigh(regions)
         corner = np.array([frame.width, frame.height] * 2, np.float32)
-        return with_confidence(weighed._replace(boxes=weighed.boxes.clip(0, corner)), self._config)
+        weighed = weighed._replace(boxes=weighed.boxes.clip(0, corner))
+        return with_confidence(weighed, frame, self._config)
 
     def distinct(self, regions: Weighed, frame: Frame) -> list[int]:
         allowed = self._filters.allows_boxes(regions.boxes, frame.width, frame.height)

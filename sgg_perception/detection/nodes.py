@@ -5,7 +5,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from sgg_perception.boxes import iou
+from sgg_perception.boxes import iou, share_inside
 from sgg_perception.config import Config
 from sgg_perception.detection.weighing import Weighed
 from sgg_perception.frame import Frame
@@ -15,6 +15,8 @@ from sgg_perception.models.protocol import SceneModel
 # Two boxes are one object above these IoUs. Known objects of two classes often share most of
 # a box, as a rider and a bicycle do.
 _SAME_AS_UNKNOWN, _SAME_CLASS, _OTHER_CLASS = 0.5, 0.7, 0.85
+# An unknown box this far within another, and this large a share of it, is a part: a spoon's bowl.
+_WITHIN, _PART = 0.9, 0.2
 
 
 def distinct_objects(regions: Weighed, allowed: NDArray[np.bool_], config: Config) -> list[int]:
@@ -23,7 +25,9 @@ def distinct_objects(regions: Weighed, allowed: NDArray[np.bool_], config: Confi
     thresholds = np.where(unknown, config.unknown_threshold, config.known_threshold)
     limit = np.where(regions.best_class[:, None] == regions.best_class, _SAME_CLASS, _OTHER_CLASS)
     limit[unknown[:, None] | unknown] = _SAME_AS_UNKNOWN
-    same = iou(regions.boxes, regions.boxes) > limit
+    overlap = iou(regions.boxes, regions.boxes)
+    within = share_inside(regions.boxes, regions.boxes).T > _WITHIN
+    same = (overlap > limit) | (unknown & within & (overlap > _PART))
     free = allowed & (scores >= thresholds / 2)
     chosen = []
     for index in np.lexsort((-scores, unknown, scores < thresholds)).tolist():

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 _BELL = 0.15  # of a box's side: its corners mostly show what lies behind the object
-_SHAPE_WEIGHT = 0.45  # against the features' 1
+_SHAPE_WEIGHT = 0.25  # against the features' 1
 _SHAPE_BLUR = 0.3  # in the log of the aspect ratio
 
 

@@ -59,7 +59,7 @@ def collect(
             weighed = detector.weigh(regions, frame)
             chosen = np.array(detector.distinct(weighed, frame), int)
             chosen = chosen[weighed.unknown[chosen] == unknown]
-            features.append(confidence_features(weighed, uncut)[chosen])
+            features.append(confidence_features(weighed, frame, uncut)[chosen])
             boxes, scores = weighed.boxes[chosen], weighed.score[chosen]
             if unknown:
                 flags.append(match_unknowns(boxes, scores, image, one.names))
@@ -80,7 +80,7 @@ def fit_weights(examples: Examples, current: Sequence[float]) -> tuple[float, ..
         slope = (expit(log_odds) - examples.right) @ features
         return error + _PULL * drift @ drift, slope + 2 * _PULL * drift
 
-    bounds = [(None, None), (0, None), (0, None), (0, None), (None, 0)]
+    bounds = [(None, None), (0, None), (0, None), (0, None), (None, 0), (None, None)]
     return tuple(minimize(loss, current, jac=True, bounds=bounds).x.round(3).tolist())
 
 
