@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -41,10 +42,20 @@ class Graphed:
 
     def _capture(self, inputs: tuple[Tensor, ...]) -> _Capture:
         static = [tensor.clone() for tensor in inputs]
-        for _ in range(2):  # libraries choose and compile their kernels outside the capture
-            self._function(*static)
+        stream = _capture_stream(inputs[0].device)
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            for _ in range(2):  # libraries choose and compile their kernels outside the capture
+                self._function(*static)
+        stream.synchronize()
         graph = torch.cuda.CUDAGraph()
         pool = next((other.graph.pool() for other in self._captures.values()), None)
-        with torch.cuda.graph(graph, pool, torch.cuda.Stream(), capture_error_mode="thread_local"):
+        with torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local"):
             outputs = self._function(*static)
         return _Capture(graph, static, outputs)
+
+
+@cache
+def _capture_stream(device: torch.device) -> torch.cuda.Stream:
+    """One for all captures: cuBLAS keeps a workspace for each stream that it has seen."""
+    return torch.cuda.Stream(device)

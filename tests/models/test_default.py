@@ -97,6 +97,7 @@ def test_a_batch_gives_each_frame_its_own_result(exact):
         np.testing.assert_allclose(together.nodes[0].box, alone.nodes[0].box, atol=0.5)
 
 
+@pytest.mark.filterwarnings("ignore:The given NumPy array is not writable")
 def test_views_and_read_only_arrays_are_taken(pipeline):
     flipped = photos.coffee()[..., ::-1].copy()
     frozen = photos.coffee()
