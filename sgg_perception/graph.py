@@ -37,7 +37,7 @@ class Node:
     """Confidence in 0-1 that the object is there, and is what `label` says."""
     box: Box
     unknown: bool = False
-    evidence: Evidence = Evidence(1.0, 0.0, 0.0)
+    evidence: Evidence = Evidence(1.0, 0.0, 0.0)  # noqa: RUF009 (it is immutable)
     nearest_class: str = ""
     source: Literal["model", "taught", "surface"] = "model"
     position: Vector | None = None
@@ -68,7 +68,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A change since the camera's previous graph. Only relation events fill the last four fields."""
+    """A change since the camera's previous graph. The last four fields are for relations."""
 
     kind: EventKind
     subject: int

@@ -14,5 +14,5 @@ class Settings(BaseModel):
 
 
 def setting(default: Any, description: str, *, live: bool = False, **bounds: Any) -> Any:
-    """Declare a setting. A `live` one can change while the node runs; `bounds` are `ge` and `le`."""
+    """Declare a setting. A `live` one can change while the node runs; `bounds` are pydantic's."""
     return Field(default, description=description, json_schema_extra={"live": live}, **bounds)
