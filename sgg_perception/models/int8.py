@@ -39,7 +39,7 @@ class Int8Conv(nn.Module):
         self.weight_zeros = torch.zeros(len(weight), dtype=torch.long)
         self.bias = conv.bias if bias is None else bias
         self.layout = conv.stride, conv.padding, conv.dilation, 1
-        self.activation = "relu" if conv.relu else "none"
+        self.activation: tuple[str, list[float], str] = "relu" if conv.relu else "none", [], ""
         self.dtype = output if isinstance(output, torch.dtype) else None
         self.step, self.zero = 1.0, 0
         if not isinstance(output, torch.dtype):
@@ -61,7 +61,7 @@ class Int8Conv(nn.Module):
                 self.weight, self.weight_steps, *source[1:], *self.layout, source.values.shape
             )
         weight = self._packed, self.weight_steps, self.weight_zeros
-        output = self.step, self.zero, self.dtype, self.activation, [], ""
+        output = self.step, self.zero, self.dtype, *self.activation
         result: Tensor = _onednn.qconv2d_pointwise(
             *source, *weight, self.bias, *self.layout, *output
         )
@@ -74,17 +74,13 @@ class Int8Conv(nn.Module):
         stride = self.layout[0][0]
         cells = source.values.permute(0, 2, 3, 1)[:, ::stride, ::stride].contiguous()
         operands = cells, *source[1:], self._packed, self.weight_steps, self.weight_zeros
-        output, activation = (
-            (self.bias, self.step, self.zero, self.dtype),
-            (self.activation, [], ""),
-        )
-        result: Tensor
+        output = self.bias, self.step, self.zero, self.dtype
         if skip is None:
-            result = _onednn.qlinear_pointwise(*operands, *output, *activation)
+            result: Tensor = _onednn.qlinear_pointwise(*operands, *output, *self.activation)
         else:  # overwrites `skip`, which nothing reads afterwards
             added = skip.values.permute(0, 2, 3, 1)
             result = _onednn.qlinear_pointwise.binary(
-                *operands, added, *output, *skip[1:], "sum", 1.0, *activation
+                *operands, added, *output, *skip[1:], "sum", 1.0, *self.activation
             )
         return result.permute(0, 3, 1, 2)
 
