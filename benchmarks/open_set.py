@@ -66,7 +66,7 @@ def main(data, iterations):
         search = Search(model, [val], shipped.updated({"method": method}))
         tuned = search.run(range(iterations[0], iterations[1] + 1))
         values = ", ".join(f"{getattr(tuned, name):g}" for name in names)
-        rows[f"`{method}` ({values})"] = statistics(model, test, tuned)
+        rows[f"`{method}` ({values or 'nothing to tune'})"] = statistics(model, test, tuned)
     rows["`full`, objectness alone"] = statistics(model, test, tuned, ObjectnessAlone)
     unrefined = tuned.updated({"refine_relations": False})
     rows["`full`, refinement off"] = statistics(model, test, unrefined)

@@ -12,7 +12,8 @@ from sgg_perception.models.detr import Detections
 _SAME_OBJECT = 0.5  # IoU
 _SAME_QUERY = 0.8  # DETR seldom repeats itself, so overlapping queries are mostly two objects
 _SURE = 0.7  # from this class probability on, a query's box stands for its object
-_CANDIDATES = 128
+_CANDIDATES, _VOTERS = 96, 480
+_TINY = 1e-4
 
 
 class Selection(NamedTuple):
@@ -27,7 +28,13 @@ def best_proposals(logits: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
     scores = logits.sigmoid()
     peaks = scores * (scores == functional.max_pool2d(scores, 3, 1, 1))
     objectness, cells = peaks.flatten(1).topk(min(_CANDIDATES, peaks[0].numel()))
-    return objectness, _take(boxes.flatten(1, 2), cells)
+    proposals = _take(boxes.flatten(1, 2), cells)
+    # Many cells see each object, and the mean of their boxes is better and steadier than one.
+    sureness, cells = scores.flatten(1).topk(min(_VOTERS, scores[0].numel()))
+    voters = _take(boxes.flatten(1, 2), cells)
+    overlap = iou(proposals, voters)
+    votes = (overlap > _SAME_OBJECT) * overlap * sureness[:, None] ** 3
+    return objectness, (votes @ voters + _TINY * proposals) / (votes.sum(-1, keepdim=True) + _TINY)
 
 
 def select_regions(
