@@ -32,10 +32,10 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.34, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.35, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
-        0.37, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
+        0.38, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
     )
     relation_threshold: float = setting(
         0.3, "The least score of a relation from the model.", live=True, ge=0.0, le=1.0
@@ -44,14 +44,14 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (-2.093, 0.54, 1.28, 1.695, -1.556, 0.882),
+        (-2.117, 0.538, 1.262, 1.607, -1.504, 1.101),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
         min_length=6,
         max_length=6,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (-1.672, 0.0, 1.96, 2.239, -4.435, 1.971),
+        (-1.765, 0.0, 1.986, 2.027, -4.476, 2.618),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
         min_length=6,

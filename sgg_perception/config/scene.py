@@ -69,7 +69,7 @@ class TrackingSettings(Settings):
         "`$XDG_DATA_HOME`, or else in `~/.local/share`.",
     )
     taught_threshold: float = setting(
-        0.54,
+        0.57,
         "How like a taught example an object must look, as a cosine.",
         live=True,
         ge=0.0,

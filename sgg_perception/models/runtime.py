@@ -3,10 +3,26 @@
 import torch
 
 from sgg_perception.models.detr import Detr
-from sgg_perception.models.device import Target
+from sgg_perception.models.device import Target, native_cpu_precisions
 from sgg_perception.models.int8 import Int8Conv, quantize_backbone
 from sgg_perception.models.proposals import ProposalHead
+from sgg_perception.models.transformer import Linear
 from sgg_perception.models.weights import load_statistics
+
+_TYPICAL_TOKENS = 300
+
+
+class _PackedLinear(torch.nn.Module):
+    """One oneDNN kernel, on weights that are laid out for it once."""
+
+    def __init__(self, linear: Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight, _TYPICAL_TOKENS)
+        self._rest: tuple[object, ...] = linear.bias, "relu" if linear.relu else "none", [], ""
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(tokens, self._weight, *self._rest)
+        return result
 
 
 def prepare_detr(detr: Detr, target: Target) -> Detr:
@@ -17,6 +33,14 @@ def prepare_detr(detr: Detr, target: Target) -> Detr:
     del detr.readout
     move(detr, target.device, target.dtype)
     detr.readout = readout.to(target.device)
+    if (
+        target.device.type == "cpu"
+        and target.dtype == torch.bfloat16
+        and "bf16" in native_cpu_precisions()
+    ):
+        for name, unit in list(detr.named_modules()):
+            if isinstance(unit, Linear):
+                detr.set_submodule(name, _PackedLinear(unit))
     return detr
 
 

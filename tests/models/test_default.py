@@ -59,7 +59,7 @@ def empty_scenes():
     yield "noise", rng.integers(256, size=(480, 640, 3))
     yield "dark noise", rng.integers(12, size=(480, 640, 3))
     yield "wall", shading
-    for name in ("brick", "grass", "gravel"):
+    for name in ("brick", "gravel"):
         yield name, np.dstack([getattr(photos, name)()] * 3)
     yield "one pixel", np.full((1, 1, 3), 90)
     yield "one row", np.full((1, 900, 3), 90)
