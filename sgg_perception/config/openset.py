@@ -12,10 +12,10 @@ class OpenSetSettings(Settings):
 
     method: Method = setting("full", "How unknown objects are told from known ones.", live=True)
     foreground_scale: float = setting(
-        0.5, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
+        0.3, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
     )
     unknown_scale: float = setting(
-        0.49, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
+        0.8, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
     )
     iterations: int = setting(20, "Updates made by `simple` and `full`.", live=True, ge=0, le=1600)
     energy_threshold: float = setting(
@@ -32,10 +32,10 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.35, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.31, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
-        0.38, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
+        0.36, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
     )
     relation_threshold: float = setting(
         0.3, "The least score of a relation from the model.", live=True, ge=0.0, le=1.0
@@ -44,14 +44,14 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (-2.117, 0.538, 1.262, 1.607, -1.504, 1.101),
+        (-2.149, 0.575, 1.259, 1.982, -1.592, 1.182),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
         min_length=6,
         max_length=6,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (-1.765, 0.0, 1.986, 2.027, -4.476, 2.618),
+        (-1.779, 0.0, 2.051, 2.209, -4.516, 2.924),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
         min_length=6,
