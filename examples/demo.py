@@ -91,7 +91,7 @@ def main():
     OUT.mkdir(parents=True)
     bag, report = OUT / "photographs", OUT / "report.html"
     names = make_bag(bag)
-    print(f"Playing {bag} into sgg_node. The first run downloads the detector (160 MB).\n")
+    print(f"Playing {bag} into sgg_node. The first run downloads the detector (167 MB).\n")
     play(bag, names)
 
     print("The same bag again, offline:", flush=True)
