@@ -33,14 +33,12 @@ def prepare_detr(detr: Detr, target: Target) -> Detr:
     del detr.readout
     move(detr, target.device, target.dtype)
     detr.readout = readout.to(target.device)
-    if (
-        target.device.type == "cpu"
-        and target.dtype == torch.bfloat16
-        and "bf16" in native_cpu_precisions()
-    ):
-        for name, unit in list(detr.named_modules()):
-            if isinstance(unit, Linear):
-                detr.set_submodule(name, _PackedLinear(unit))
+    on_cpu_in_bf16 = (target.device.type, target.dtype) == ("cpu", torch.bfloat16)
+    if on_cpu_in_bf16 and "bf16" in native_cpu_precisions():
+        for layer in list(detr.modules()):
+            for name, unit in layer.named_children():
+                if isinstance(unit, Linear):
+                    setattr(layer, name, _PackedLinear(unit))
     return detr
 
 
