@@ -1,9 +1,21 @@
 """Arithmetic on x0, y0, x1, y1 boxes, for numpy arrays and torch tensors alike."""
 
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from sgg_perception.graph import Node
 
 Array = TypeVar("Array", bound=Any)
 _TINY = 1e-9
+
+
+def node_boxes(nodes: Iterable["Node"]) -> NDArray[np.float32]:
+    """n x 4, also for no nodes."""
+    return np.array([node.box for node in nodes], np.float32).reshape(-1, 4)
 
 
 def area(boxes: Array) -> Array:

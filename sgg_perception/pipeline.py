@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from sgg_perception.config import Config, is_live
+from sgg_perception.config import Config
 from sgg_perception.detection.detector import Detector
 from sgg_perception.detection.weighing import Weighed
 from sgg_perception.errors import ConfigError
 from sgg_perception.frame import Frame, check_image_size
+from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import SceneGraph
 from sgg_perception.models.device import choose_device, watching_device
 from sgg_perception.models.loading import load_model
@@ -78,11 +79,10 @@ class Pipeline:
 
     def reconfigure(self, config: Config) -> None:
         """Take new values of the live settings. After a `ConfigError` nothing has changed."""
-        for name, value in config:
-            if value != getattr(self.config, name) and not is_live(name):
-                raise ConfigError(f"{name} cannot change while the pipeline runs")
+        if fixed := config.fixed_changes(self.config):
+            raise ConfigError(f"{fixed[0]} cannot change while the pipeline runs")
         filtering = config.classes or config.ignore_classes
-        labels = ("surface", *self.scene.taught.labels()) if filtering else ()
+        labels = (SURFACE, *self.scene.taught.labels()) if filtering else ()
         self._detector = Detector(self.model, config, labels)
         self.config = self.scene.config = config
 

@@ -98,9 +98,10 @@ def command(
 def _holds_graphs(source: Path, topic: str) -> bool:
     from sgg_perception.io.bags import Bag, is_bag
     from sgg_perception.io.bags.definitions import GRAPH
+    from sgg_perception.io.bags.storage import topic_name
 
     if not is_bag(source):
         return source.suffix.lower() in (".jsonl", ".ndjson")
     with Bag(source) as bag:
         recorded = bag.topics_of(GRAPH)
-    return f"/{topic.strip('/')}" in recorded if topic else bool(recorded)
+    return topic_name(topic) in recorded if topic else bool(recorded)

@@ -73,7 +73,6 @@ def command(
         raise InputError(f"{bag}: no such file or folder")
     if jsonl and jsonl != STANDARD_OUTPUT:
         claim_output(jsonl, force, bag)
-        jsonl.parent.mkdir(parents=True, exist_ok=True)
 
     summary, latencies = Summary(), []
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the node is stopped too

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import with_config
+from sgg_perception.cli.options import FILE, with_config
 from sgg_perception.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,17 +15,16 @@ if TYPE_CHECKING:
     from sgg_perception.frame import Frame
     from sgg_perception.tracking.examples import Found
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _Box = tuple[float, float, float, float]
 
 
 @click.command()
 @click.argument("label", required=False)
-@click.argument("pictures", nargs=-1, type=_FILE)
+@click.argument("pictures", nargs=-1, type=FILE)
 @click.option(
     "--box", type=float, nargs=4, metavar="X0 Y0 X1 Y1", help="Where the object is, in pixels."
 )
-@click.option("--annotations", type=_FILE, help="Take LABEL's boxes from a COCO file.")
+@click.option("--annotations", type=FILE, help="Take LABEL's boxes from a COCO file.")
 @click.option(
     "--examples",
     type=click.IntRange(min=1),
@@ -115,10 +114,6 @@ def _from_annotations(label: str, path: Path, count: int, config: Config) -> lis
 
 
 def _read(path: Path, config: Config) -> Frame:
-    from sgg_perception.frame import Frame
-    from sgg_perception.io.encodings import decode_picture
+    from sgg_perception.io.inputs import read_photo
 
-    try:
-        return Frame(decode_picture(path.read_bytes(), config.max_megapixels), source=str(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    return read_photo(path, config.max_megapixels)

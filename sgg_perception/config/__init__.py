@@ -40,6 +40,12 @@ class Config(
                 ]
         raise ConfigError("; ".join(problems))
 
+    def fixed_changes(self, before: "Config") -> list[str]:
+        """The settings that differ from `before`, though they are not live."""
+        return [
+            name for name, value in self if value != getattr(before, name) and not is_live(name)
+        ]
+
 
 def no_such_setting(name: str) -> str:
     """The message for a mistyped name, with the nearest right one."""

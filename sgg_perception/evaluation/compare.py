@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from sgg_perception.boxes import iou
+from sgg_perception.boxes import iou, node_boxes
 from sgg_perception.evaluation.results import MISTAKEN
-from sgg_perception.evaluation.triplets import MATCH_IOU, node_boxes
+from sgg_perception.evaluation.triplets import MATCH_IOU
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.names import counted
 

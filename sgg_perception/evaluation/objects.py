@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgg_perception.boxes import iou, share_inside
+from sgg_perception.boxes import iou, node_boxes, share_inside
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.bootstrap import Statistic, ratio
-from sgg_perception.evaluation.triplets import MATCH_IOU, node_boxes
+from sgg_perception.evaluation.triplets import MATCH_IOU
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 

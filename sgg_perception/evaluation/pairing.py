@@ -13,7 +13,7 @@ from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
-from sgg_perception.io.encodings import decode_picture
+from sgg_perception.io.inputs import read_photo
 from sgg_perception.io.names import path_endings
 
 _RESAVED = 2.0
@@ -59,10 +59,7 @@ def _are_different_pictures(a: Path, b: Path) -> bool:
 
 
 def _thumbnail(path: Path) -> Any:
-    try:
-        rgb = decode_picture(path.read_bytes(), math.inf)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    rgb = read_photo(path, math.inf).rgb
     return cv2.resize(rgb, (32, 32), interpolation=cv2.INTER_AREA)
 
 

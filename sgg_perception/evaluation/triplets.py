@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sgg_perception.boxes import iou
+from sgg_perception.boxes import iou, node_boxes
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.bootstrap import Statistic, ratio
-from sgg_perception.graph import UNKNOWN, Node, SceneGraph
+from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 
 MATCH_IOU = 0.5
@@ -26,10 +26,6 @@ class Rules(NamedTuple):
 
 
 OSGDET = Rules()
-
-
-def node_boxes(nodes: Iterable[Node]) -> NDArray[np.float32]:
-    return np.array([node.box for node in nodes], np.float32).reshape(-1, 4)
 
 
 def triplet_ranks(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgg_perception.boxes import iou, share_inside
+from sgg_perception.boxes import iou, node_boxes, share_inside
 from sgg_perception.config import Config
 from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.measurement import Measurement, measure
@@ -43,7 +43,7 @@ def is_sure(node: Node, score: float, config: Config) -> bool:
 
 def place(nodes: Sequence[Node], camera: DepthCamera | None, config: Config) -> Sightings:
     """Measure the nodes, add surfaces, and drop what is out of range."""
-    boxes = np.array([node.box for node in nodes], np.float32).reshape(-1, 4)
+    boxes = node_boxes(nodes)
     sure = np.array([is_sure(node, node.score, config) for node in nodes], bool)
     if camera is None or not nodes:
         return Sightings(list(nodes), boxes, np.zeros(len(nodes), SOLID), sure)

@@ -99,11 +99,17 @@ def read_inputs(
                 yield error
 
 
-def read_annotated(image: AnnotatedImage, max_megapixels: float) -> Frame:
-    """Raises `InputError` if the file cannot be read, or has not the size that was annotated."""
-    frame = _read_photo(Input(image.path, "photo"), max_megapixels)
+def read_photo(path: Path, max_megapixels: float) -> Frame:
+    """Raises `InputError`, naming the file."""
+    frame = _read_photo(Input(path, "photo"), max_megapixels)
     if isinstance(frame, InputError):
         raise frame
+    return frame
+
+
+def read_annotated(image: AnnotatedImage, max_megapixels: float) -> Frame:
+    """Raises `InputError` if the file cannot be read, or has not the size that was annotated."""
+    frame = read_photo(image.path, max_megapixels)
     image.check_size(frame.width, frame.height)
     return frame
 

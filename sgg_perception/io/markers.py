@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sgg_perception.graph import SceneGraph, Vector
-from sgg_perception.io.messages import Types, make_header
+from sgg_perception.io.messages import Types, make_header, xyz_message
 from sgg_perception.io.style import Colour, caption, colour_of, key_edges
 
 _ARROW, _CUBE, _TEXT = 0, 1, 9
@@ -84,8 +84,7 @@ class _Markers:
         self.made.append(marker)
 
     def _xyz(self, kind: str, vector: Vector) -> Any:
-        x, y, z = map(float, vector)
-        return self._types[f"geometry_msgs/msg/{kind}"](x=x, y=y, z=z)
+        return xyz_message(vector, self._types[f"geometry_msgs/msg/{kind}"])
 
     def _unused_fields(self) -> dict[str, Any]:
         types, no_bytes = self._types, np.empty(0, np.uint8)

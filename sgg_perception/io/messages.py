@@ -150,15 +150,15 @@ def _node_to_message(node: Node, types: Types) -> Any:
         box=np.array(node.box, np.float32),
         centroid=np.array(node.centroid, np.float32),
         has_position=node.position is not None,
-        position=_xyz(node.position, types["geometry_msgs/msg/Point"]),
-        size=_xyz(node.size, types["geometry_msgs/msg/Vector3"]),
+        position=xyz_message(node.position, types["geometry_msgs/msg/Point"]),
+        size=xyz_message(node.size, types["geometry_msgs/msg/Vector3"]),
         position_frame=node.position_frame,
         visible=bool(node.visible),
         last_seen=stamp_from_ns(node.last_seen_ns, types),
     )
 
 
-def _xyz(vector: Vector | None, message_type: Any) -> Any:
+def xyz_message(vector: Vector | None, message_type: Any) -> Any:
     x, y, z = (0.0, 0.0, 0.0) if vector is None else vector
     return message_type(x=float(x), y=float(y), z=float(z))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from sgg_perception.boxes import node_boxes
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
@@ -99,7 +100,7 @@ def _as_annotation(graph: SceneGraph, path: Path, stamped: bool) -> AnnotatedIma
         path=path,
         width=graph.width,
         height=graph.height,
-        boxes=np.array([node.box for node in nodes], np.float32).reshape(-1, 4),
+        boxes=node_boxes(nodes),
         labels=[node.label for node in nodes],
         crowd=np.zeros(len(nodes), bool),
         relations=list(dict.fromkeys(relations)),

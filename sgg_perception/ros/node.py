@@ -14,7 +14,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from sgg_perception.config import Config, is_live
+from sgg_perception.config import Config
 from sgg_perception.config.files import NODE_NAME
 from sgg_perception.errors import ConfigError, SggError
 from sgg_perception.io.transforms import TransformBuffer
@@ -154,8 +154,7 @@ class SceneGraphNode(LifecycleNode):
 
     def _apply(self, config: Config) -> None:
         if (pipeline := self._worker.pipeline) is not None:
-            changed = [name for name, value in config if value != getattr(self.config, name)]
-            if fixed := [name for name in changed if not is_live(name)]:
+            if fixed := config.fixed_changes(self.config):
                 raise ConfigError(
                     f"{', '.join(fixed)} can change only while the node is unconfigured: "
                     "restart it, or deactivate it and clean up"

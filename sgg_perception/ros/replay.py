@@ -52,8 +52,7 @@ def replay(
     """
     with Bag(path) as bag:
         camera = find_camera(bag, selection.topic, selection.depth_topic, selection.info_topic)
-        seconds = (bag.end_ns - bag.start_ns) / 1e9
-        expect(selection.estimate(bag.topics[camera.image].messages, seconds))
+        expect(selection.estimate(bag.topics[camera.image].messages, bag.seconds))
         harness.wait_until_active()
         harness.client.reset()
         player = _Player(harness, bag, camera, lockstep=not realtime)
@@ -69,7 +68,7 @@ def replay(
         if error := bag.incomplete():
             yield error
         elif not played:
-            yield selection.nothing_in(path, seconds)
+            yield selection.nothing_in(path, bag.seconds)
 
 
 def _context_first(records: Iterable[Record], camera: Camera, wait: float) -> Iterator[Record]:
@@ -136,7 +135,7 @@ class _Player:
                 else:
                     self._send(record)
             except InputError as error:
-                yield self._placed(error, record)
+                yield self._bag.placed(error, record.time_ns)
 
     def in_real_time(
         self, records: Iterable[Record], start_ns: int
@@ -150,7 +149,7 @@ class _Player:
             try:
                 stamp_ns = self._check(record)
             except InputError as error:
-                yield self._placed(error, record)
+                yield self._bag.placed(error, record.time_ns)
                 continue
             if record.topic == self._camera.image:
                 self._set_clock(record)
@@ -215,7 +214,3 @@ class _Player:
 
     def _reply(self, graph: SceneGraph, sent: float) -> Reply:
         return Reply(replace(graph, source=str(self._bag.path)), time.monotonic() - sent)
-
-    def _placed(self, error: InputError, record: Record) -> InputError:
-        seconds = (record.time_ns - self._bag.start_ns) / 1e9
-        return InputError(f"{self._bag.path} at {seconds:.2f} s: {error}")

@@ -105,12 +105,12 @@ def _about(axis: int, angle: float) -> Points:
     return np.asarray(cv2.Rodrigues(np.eye(3)[axis] * angle)[0], float)
 
 
-def drawn_scene(count: int = 12, seed: int = 0) -> Image:
-    """A 640 x 480 floor with up to 12 solids on it, for where no photograph is at hand."""
-    rng = np.random.default_rng(seed)
+def drawn_scene() -> Image:
+    """A 640 x 480 floor with 12 solids on it, for where no photograph is at hand."""
+    rng = np.random.default_rng(0)
     floor = np.linspace(110, 160, 480)[:, None, None] + rng.normal(0, 2, (480, 640, 3))
     rgb = floor.astype(np.uint8)
-    for place in rng.permutation(12)[:count]:
+    for place in rng.permutation(12):
         sprite = render_solid(
             rng, 90, 0.6, lambda: rng.integers(256, size=(4, 4, 3), dtype=np.uint8)
         )

@@ -43,8 +43,7 @@ def bag_frames(
     """Raises `InputError` if the bag is of no use, and yields one for each part that is not."""
     with Bag(path) as bag:
         camera = find_camera(bag, selection.topic, selection.depth_topic, selection.info_topic)
-        seconds = (bag.end_ns - bag.start_ns) / 1e9
-        expect(selection.estimate(bag.topics[camera.image].messages, seconds))
+        expect(selection.estimate(bag.topics[camera.image].messages, bag.seconds))
 
         def decode(run: list[Record]) -> tuple[Any, NDArray[np.uint8]] | None:
             if run[-1].topic != camera.image:
@@ -62,7 +61,7 @@ def bag_frames(
         if error := bag.incomplete():
             yield error
         elif not pairing.images:
-            yield selection.nothing_in(path, seconds)
+            yield selection.nothing_in(path, bag.seconds)
 
 
 def select_records(
@@ -123,7 +122,7 @@ class _Pairing:
             try:
                 self._add_context(record.topic, record.decode())
             except InputError as error:
-                yield self._placed(error, record.time_ns)
+                yield self._bag.placed(error, record.time_ns)
         while waiting and self._is_ready(waiting[0].image):
             yield self._release()
 
@@ -150,14 +149,9 @@ class _Pairing:
         try:
             message, rgb = image.result()
         except InputError as error:
-            return self._placed(error, time_ns)
+            return self._bag.placed(error, time_ns)
         frame = self._assembler.assemble(message, decode=lambda *_: rgb)
         if self._assembler.problem:
             self._flat += 1
             self._first_problem = self._first_problem or self._assembler.problem
         return replace(frame, source=str(self._bag.path))
-
-    def _placed(self, error: InputError, time_ns: int) -> InputError:
-        return InputError(
-            f"{self._bag.path} at {(time_ns - self._bag.start_ns) / 1e9:.2f} s: {error}"
-        )

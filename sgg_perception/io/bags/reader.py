@@ -108,6 +108,14 @@ class Bag:
                     if topic in wanted and start_ns <= time_ns < stop_ns:
                         yield Record(topic_name(topic), kind, time_ns, _decompressed(data))
 
+    @property
+    def seconds(self) -> float:
+        return (self.end_ns - self.start_ns) / 1e9
+
+    def placed(self, error: InputError, time_ns: int) -> InputError:
+        """The error, with the bag and the moment that it belongs to."""
+        return InputError(f"{self.path} at {(time_ns - self.start_ns) / 1e9:.2f} s: {error}")
+
     def topics_of(self, *types: str) -> list[str]:
         """The names of the topics that hold messages of these types."""
         return sorted(t.name for t in self.topics.values() if t.type in types and t.messages)
