@@ -17,10 +17,10 @@ from sgg_perception import Config, Frame, Node, Pipeline, SceneGraph
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.objects import known_ap, unknown_metrics
 from sgg_perception.io.annotations import read_annotations
-from sgg_perception.io.encodings import decode_picture
 from sgg_perception.models.coco import CATEGORY_IDS, CLASSES
-from sgg_perception.models.device import native_cpu_precisions
 from sgg_perception.models.resize import network_input
+from sgg_perception.models.runtime.device import native_cpu_precisions
+from sgg_perception.sensors.encodings import decode_picture
 
 # Run by the peers' Python on the very pixels that our network is given.
 STOCK = """

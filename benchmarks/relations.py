@@ -17,14 +17,18 @@ from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.bootstrap import interval
 from sgg_perception.evaluation.given_boxes import predcls_graphs
 from sgg_perception.evaluation.triplets import Recalls, Rules
-from sgg_perception.geometry.relations import Relations
+from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.io.annotations import read_annotations
-from sgg_perception.io.names import snake_case
 from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.relations import RelationModel, RelationWeights, load_relation_model
-from sgg_perception.training.relations import Recipe, balanced, train_relations
-from sgg_perception.training.relations_vocabulary import robot_relations
+from sgg_perception.models.relations.model import (
+    RelationModel,
+    RelationWeights,
+    load_relation_model,
+)
+from sgg_perception.spelling import snake_case
+from sgg_perception.training.relations.fit_relations import Recipe, balanced, train_relations
+from sgg_perception.training.relations.vocabulary import robot_relations
 
 MODELS = {"co-occurrence": None, "MLP": 0, "graph network": 3}
 BALANCE = 0.4  # The most that keeps R@50 on vrd/val a point above 55.

@@ -15,7 +15,7 @@ from sgg_perception import Config, Pipeline
 from sgg_perception.boxes import iou
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.inputs import read_frames
-from sgg_perception.tracking.examples import annotated_examples
+from sgg_perception.teaching.examples import annotated_examples
 
 LABELS = ("box", "cube")
 

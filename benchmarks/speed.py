@@ -21,8 +21,8 @@ import torch
 from skimage import data
 
 from sgg_perception import Config
-from sgg_perception.models.cuda_graph import Graphed
-from sgg_perception.models.device import choose_device
+from sgg_perception.models.runtime.cuda_graph import Graphed
+from sgg_perception.models.runtime.device import choose_device
 from sgg_perception.openset.methods import decide
 
 SGG = [sys.executable, "-c", "from sgg_perception.cli import main; main()"]

@@ -13,13 +13,14 @@ from skimage import data
 from sgg_perception.config import Config
 from sgg_perception.errors import SggError
 from sgg_perception.io.bags import BagWriter, typestore
-from sgg_perception.io.encodings import decode_image
-from sgg_perception.io.messages import image_to_message, stamp_to_ns
+from sgg_perception.io.messages import image_to_message
 from sgg_perception.planning.formats import to_sentences
 from sgg_perception.ros.harness import Harness
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.process import NodeProcess, stay_on_this_machine
 from sgg_perception.ros.replay import replay
+from sgg_perception.sensors.encodings import decode_image
+from sgg_perception.sensors.stamps import stamp_to_ns
 
 OUT = Path("out/demo")
 PHOTOGRAPHS = {

@@ -92,7 +92,7 @@ def _ros() -> Finding:
 def _device(config: "Config") -> Finding:
     import torch
 
-    from sgg_perception.models.device import choose_target
+    from sgg_perception.models.runtime.device import choose_target
 
     target = choose_target(config)
     if target.device.type == "cuda":
@@ -109,7 +109,7 @@ def _device(config: "Config") -> Finding:
 def _weights(config: "Config") -> Finding:
     from sgg_perception.models.coco import CLASSES
     from sgg_perception.models.hub import local_checkpoint
-    from sgg_perception.models.relations import load_relation_model
+    from sgg_perception.models.relations.model import load_relation_model
     from sgg_perception.models.weights import load_detr, load_head
 
     load_head(config.proposal_weights)

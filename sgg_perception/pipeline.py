@@ -15,9 +15,9 @@ from sgg_perception.errors import ConfigError
 from sgg_perception.frame import Frame, check_image_size
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import SceneGraph
-from sgg_perception.models.device import choose_device, watching_device
 from sgg_perception.models.loading import load_model
 from sgg_perception.models.protocol import SceneModel
+from sgg_perception.models.runtime.device import choose_device, watching_device
 from sgg_perception.scene import SceneBuilder
 
 Image = NDArray[np.uint8] | Frame

@@ -12,14 +12,14 @@ import numpy as np
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
-from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.metric import SolidLayout
 from sgg_perception.geometry.placement import Sightings, is_sure, place
-from sgg_perception.geometry.relations import Relations
+from sgg_perception.geometry.projection import Array, DepthCamera
+from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
+from sgg_perception.teaching.matching import TaughtObjects
 from sgg_perception.tracking.history import History
-from sgg_perception.tracking.taught import TaughtObjects
 from sgg_perception.tracking.track import Track
 from sgg_perception.tracking.tracker import Tracker
 

@@ -12,7 +12,7 @@ from sgg_perception.cli.results import exit_by
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
-    from sgg_perception.io.selection import Selection
+    from sgg_perception.io.frame_selection import Selection
 
 
 @click.group()
@@ -27,8 +27,8 @@ def command() -> None:
 @with_config
 def pack(annotations: Path, bag: Path, force: bool, config: Config) -> None:
     """Write annotated images as BAG, and their annotations, keyed by stamp, as BAG.json."""
-    from sgg_perception.io.names import counted
     from sgg_perception.offline import convert
+    from sgg_perception.spelling import counted
 
     summary, keyed = convert.pack(annotations, bag, config, force)
     done = f"Wrote {counted(summary.frames, 'image')} to {bag}, and their annotations to {keyed}"

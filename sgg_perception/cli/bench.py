@@ -31,7 +31,7 @@ def command(source: Path | None, frames: int, as_json: bool, config: Config) -> 
     from sgg_perception.evaluation.timing import time_pipeline
     from sgg_perception.io.inputs import read_frames
     from sgg_perception.pipeline import Pipeline
-    from sgg_perception.training.solids import drawn_scene
+    from sgg_perception.training.heads.rendered_objects import drawn_scene
 
     images = [] if source else [drawn_scene()]
     for frame in islice(read_frames(source, config), _MOST_IMAGES) if source else ():

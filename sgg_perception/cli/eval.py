@@ -22,7 +22,7 @@ from sgg_perception.cli.results import claim_output, write_json
 if TYPE_CHECKING:
     from sgg_perception.config import Config
     from sgg_perception.evaluation.results import Task
-    from sgg_perception.io.selection import Selection
+    from sgg_perception.io.frame_selection import Selection
 
 
 @click.command()
@@ -64,8 +64,8 @@ def command(
     from sgg_perception.evaluation.aliases import read_aliases
     from sgg_perception.evaluation.results import evaluate, format_results
     from sgg_perception.io.annotations import read_annotations
+    from sgg_perception.io.frame_selection import EVERYTHING
     from sgg_perception.io.inputs import read_frames, read_graphs
-    from sgg_perception.io.selection import EVERYTHING
 
     claim_output(report, force, truth, source, predictions, aliases)
     if source and predictions:

@@ -53,7 +53,7 @@ def with_selection(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--stride", default=1, type=click.IntRange(1), help="Take every Nth frame.")
     @wraps(command)
     def selected(**options: Any) -> Any:
-        from sgg_perception.io.selection import Selection
+        from sgg_perception.io.frame_selection import Selection
 
         chosen = {name: options.pop(name) for name in Selection.__dataclass_fields__}
         return command(selection=Selection(**chosen), **options)

@@ -23,7 +23,7 @@ from sgg_perception.errors import InputError, SggError
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
-    from sgg_perception.io.selection import Selection
+    from sgg_perception.io.frame_selection import Selection
     from sgg_perception.ros.harness import Harness
 
 

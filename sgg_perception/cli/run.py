@@ -12,7 +12,7 @@ from sgg_perception.cli.results import exit_by
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
-    from sgg_perception.io.selection import Selection
+    from sgg_perception.io.frame_selection import Selection
 
 
 @click.command()
@@ -59,7 +59,7 @@ def command(
     from sgg_perception.errors import InputError
     from sgg_perception.io.inputs import list_inputs
     from sgg_perception.offline.job import Job, Outputs
-    from sgg_perception.offline.many import run_many
+    from sgg_perception.offline.parallel import run_many
     from sgg_perception.offline.runner import run
 
     inputs, unlisted = [], []

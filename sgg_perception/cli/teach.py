@@ -13,7 +13,7 @@ from sgg_perception.errors import InputError
 if TYPE_CHECKING:
     from sgg_perception.config import Config
     from sgg_perception.frame import Frame
-    from sgg_perception.tracking.examples import Found
+    from sgg_perception.teaching.examples import Found
 
 _Box = tuple[float, float, float, float]
 
@@ -50,7 +50,7 @@ def command(
     Objects that look like the one in the middle of each of the PICTURES are called LABEL from
     then on, also by a node that is running.
     """
-    from sgg_perception.tracking.taught import TaughtObjects, clean_label
+    from sgg_perception.teaching.matching import TaughtObjects, clean_label
 
     if sum(map(bool, (pictures, annotations, listing, forget))) != 1 or listing == bool(label):
         raise click.UsageError("give LABEL with PICTURES, --annotations or --forget; or --list")
@@ -82,7 +82,7 @@ def _from_pictures(
     import numpy as np
 
     from sgg_perception.pipeline import Pipeline
-    from sgg_perception.tracking.examples import Found, main_object, object_in
+    from sgg_perception.teaching.examples import Found, main_object, object_in
 
     pipeline, found = Pipeline(config), []
     for path in pictures:
@@ -100,7 +100,7 @@ def _from_pictures(
 def _from_annotations(label: str, path: Path, count: int, config: Config) -> list[Found]:
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.pipeline import Pipeline
-    from sgg_perception.tracking.examples import annotated_examples
+    from sgg_perception.teaching.examples import annotated_examples
 
     annotations, pipeline = read_annotations(path), Pipeline(config)
     found = list(

@@ -51,11 +51,11 @@ def proposals(
     config: Config,
 ) -> None:
     """Train the head that finds objects of any class. Load it with `proposal_weights`."""
-    from sgg_perception.models.device import choose_target
-    from sgg_perception.models.runtime import prepare_detr
+    from sgg_perception.models.runtime.device import choose_target
+    from sgg_perception.models.runtime.prepare import prepare_detr
     from sgg_perception.models.weights import load_detr, save_trained
-    from sgg_perception.training.photos import load_photos
-    from sgg_perception.training.proposals import train_proposals
+    from sgg_perception.training.heads.fit_proposals import train_proposals
+    from sgg_perception.training.heads.photos import load_photos
 
     claim_output(out, force, *(path for path, _ in data))
     photos = [photo for item in data for photo in load_photos(*item, config.max_megapixels)]
@@ -76,7 +76,7 @@ def statistics(
 ) -> None:
     """Measure the detector's activations, for int8 and for appearance vectors."""
     from sgg_perception.models.weights import load_detr, save_trained
-    from sgg_perception.training.photos import load_photos
+    from sgg_perception.training.heads.photos import load_photos
     from sgg_perception.training.statistics import measure_statistics
 
     claim_output(out, force, *annotations)

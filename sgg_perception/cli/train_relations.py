@@ -36,7 +36,7 @@ def command(
     **recipe: Any,
 ) -> None:
     """Train the relation model on COCO files with relations. Load it with `relation_model`."""
-    from sgg_perception.training.relations import Recipe, train_relations
+    from sgg_perception.training.relations.fit_relations import Recipe, train_relations
 
     claim_output(out, force, *annotations, counts)
     weights = train_relations(

@@ -12,7 +12,7 @@ from sgg_perception.boxes import area
 from sgg_perception.config import Config
 from sgg_perception.detection.weighing import Floats
 from sgg_perception.errors import ConfigError, InputError
-from sgg_perception.io.encodings import decode_picture
+from sgg_perception.sensors.encodings import decode_picture
 
 _LEAST_SIDE = 1.0  # pixels
 

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from sgg_perception.config import Config
 from sgg_perception.errors import ModelError
-from sgg_perception.models.cuda_graph import Graphed
 from sgg_perception.models.protocol import Regions, SceneModel
+from sgg_perception.models.runtime.cuda_graph import Graphed
 from sgg_perception.openset.methods import decide
 
 Floats = NDArray[np.float32]

@@ -9,7 +9,7 @@ import yaml
 from sgg_perception.config.files import UniqueKeys
 from sgg_perception.errors import InputError
 from sgg_perception.graph import UNKNOWN
-from sgg_perception.io.names import snake_case
+from sgg_perception.spelling import snake_case
 
 CLASS_ALIASES = (
     "person people man woman boy girl child human",

@@ -15,7 +15,7 @@ from sgg_perception.boxes import iou, node_boxes
 from sgg_perception.evaluation.results import MISTAKEN
 from sgg_perception.evaluation.triplets import MATCH_IOU
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.names import counted
+from sgg_perception.spelling import counted
 
 
 @dataclass

@@ -14,7 +14,7 @@ from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.io.inputs import read_photo
-from sgg_perception.io.names import path_endings
+from sgg_perception.spelling import path_endings
 
 _RESAVED = 2.0
 """The mean change of a thumbnail's 8-bit values that saving a picture again stays under."""

@@ -13,8 +13,8 @@ from sgg_perception.evaluation.pairing import Pairing, pair_up
 from sgg_perception.evaluation.triplets import Recalls, Rules
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import Annotations
-from sgg_perception.io.names import counted, snake_case
 from sgg_perception.models.coco import CLASSES as COCO_CLASSES
+from sgg_perception.spelling import counted, snake_case
 
 Task = Literal["osgdet", "sgdet", "sgcls", "predcls"]
 KS = (20, 50, 100)

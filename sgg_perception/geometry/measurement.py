@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from sgg_perception.boxes import area
-from sgg_perception.geometry.camera import Array, DepthCamera, grid_spots, pixels_in, ring_spots
+from sgg_perception.geometry.projection import Array, DepthCamera, grid_spots, pixels_in, ring_spots
 from sgg_perception.geometry.solids import enclose, noise
 
 _GRID, _SIDE = 16, 8

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sgg_perception.geometry.camera import Array
 from sgg_perception.geometry.pairs import NEAR, Pairs
+from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps, noise
 from sgg_perception.graph import Edge, Node
 

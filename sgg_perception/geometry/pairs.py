@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgg_perception.geometry.camera import Array
+from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import Basis, Edge, Node
 
 IMAGE_PREDICATES = ("left_of", "right_of", "above", "below", "near", "far")

@@ -10,8 +10,8 @@ import numpy as np
 
 from sgg_perception.boxes import iou, node_boxes, share_inside
 from sgg_perception.config import Config
-from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.measurement import Measurement, measure
+from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.solids import SOLID, centres
 from sgg_perception.geometry.surfaces import Surface, find_surfaces
 from sgg_perception.graph import Node

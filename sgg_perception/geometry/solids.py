@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sgg_perception.geometry.camera import Array, DepthCamera
+from sgg_perception.geometry.projection import Array, DepthCamera
 
 _PROBES = 12
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sgg_perception.geometry.camera import Array, DepthCamera
+from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.solids import enclose, noise
 
 _COLUMNS = 64

@@ -15,15 +15,15 @@ from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations
 from sgg_perception.io.bags import Bag, is_bag
 from sgg_perception.io.bags.definitions import GRAPH
-from sgg_perception.io.bags.files import METADATA, is_split, natural_order
+from sgg_perception.io.bags.discovery import METADATA, is_split, natural_order
 from sgg_perception.io.bags.frames import bag_frames
 from sgg_perception.io.bags.storage import topic_name
-from sgg_perception.io.encodings import decode_picture
+from sgg_perception.io.frame_selection import EVERYTHING, Expect, Selection
 from sgg_perception.io.graph_json import graph_from_json
 from sgg_perception.io.messages import graph_from_message
-from sgg_perception.io.prefetch import in_parallel
-from sgg_perception.io.selection import EVERYTHING, Expect, Selection
 from sgg_perception.io.video import video_frames
+from sgg_perception.prefetch import in_parallel
+from sgg_perception.sensors.encodings import decode_picture
 
 PICTURE_SUFFIX = ".graph.jpg"
 """Ends the name of an annotated picture. A folder's own are not taken for its photographs."""

@@ -17,18 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgg_perception.graph import Edge, Event, Evidence, Node, SceneGraph, Vector
+from sgg_perception.sensors.stamps import SECOND_NS, stamp_to_ns
 
 Types = Mapping[str, Any]
-_NS = 1_000_000_000
 _JPEG_QUALITY = 90
 
 
-def stamp_to_ns(stamp: Any) -> int:
-    return int(stamp.sec) * _NS + int(stamp.nanosec)
-
-
 def stamp_from_ns(stamp_ns: int, types: Types) -> Any:
-    sec, nanosec = divmod(int(stamp_ns), _NS)
+    sec, nanosec = divmod(int(stamp_ns), SECOND_NS)
     return types["builtin_interfaces/msg/Time"](sec=sec, nanosec=nanosec)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame, check_image_size
-from sgg_perception.io.selection import Expect, Selection
+from sgg_perception.io.frame_selection import Expect, Selection
 
 # A container's length is that of its longest track, and sound may outlast the picture a little.
 _SLACK_SECONDS = 1.0

@@ -7,13 +7,13 @@ import torch
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
 from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.cuda_graph import Graphed
-from sgg_perception.models.device import choose_target
 from sgg_perception.models.network import SceneNetwork
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.relations import load_relation_model
+from sgg_perception.models.relations.model import load_relation_model
 from sgg_perception.models.resize import input_shape, network_input
-from sgg_perception.models.runtime import prepare_detr, prepare_head
+from sgg_perception.models.runtime.cuda_graph import Graphed
+from sgg_perception.models.runtime.device import choose_target
+from sgg_perception.models.runtime.prepare import prepare_detr, prepare_head
 from sgg_perception.models.weights import load_detr, load_head, load_statistics
 
 _GPU_BATCH = 8

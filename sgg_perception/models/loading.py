@@ -14,11 +14,11 @@ def load_model(config: Config) -> SceneModel:
 
         return DetrModel(config)
     if kind == "hf":
-        from sgg_perception.models.huggingface import HuggingFaceModel
+        from sgg_perception.models.adapters.huggingface import HuggingFaceModel
 
         return HuggingFaceModel(name, config)
     if kind == "saved":
-        from sgg_perception.models.saved import SavedModel
+        from sgg_perception.models.adapters.saved import SavedModel
 
         return SavedModel(name, config)
     try:

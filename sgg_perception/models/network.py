@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from sgg_perception.models.appearance import pool_appearance
-from sgg_perception.models.detr import Detr
-from sgg_perception.models.proposals import ProposalHead
+from sgg_perception.models.backbones.detr import Detr
+from sgg_perception.models.heads.appearance import pool_appearance
+from sgg_perception.models.heads.proposals import ProposalHead
+from sgg_perception.models.heads.region_selection import best_proposals, select_regions
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.relations import RelationModel
-from sgg_perception.models.selection import best_proposals, select_regions
+from sgg_perception.models.relations.model import RelationModel
 
 
 class SceneNetwork(nn.Module):

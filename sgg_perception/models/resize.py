@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from sgg_perception.models.detr import STRIDE
+from sgg_perception.models.backbones.detr import STRIDE
 
 # Messages hand over read-only buffers, which are only read here.
 warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)

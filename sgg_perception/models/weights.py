@@ -10,10 +10,10 @@ from safetensors.torch import save
 from torch import Tensor
 
 from sgg_perception.errors import ModelError
-from sgg_perception.models.detr import Detr
+from sgg_perception.models.backbones.detr import Detr
+from sgg_perception.models.backbones.resnet import PIXEL_STD
+from sgg_perception.models.heads.proposals import ProposalHead
 from sgg_perception.models.hub import DETR_REPOSITORY, find_checkpoint
-from sgg_perception.models.proposals import ProposalHead
-from sgg_perception.models.resnet import PIXEL_STD
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 FORMAT_VERSION = 1

@@ -11,12 +11,9 @@ from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations, write_annotations
-from sgg_perception.io.assembler import PHOTOGRAPH
 from sgg_perception.io.bags import typestore
 from sgg_perception.io.inputs import read_annotated
 from sgg_perception.io.messages import image_to_message
-from sgg_perception.io.prefetch import in_parallel
-from sgg_perception.io.style import is_statement
 from sgg_perception.offline.destinations import (
     check_bag,
     check_file,
@@ -27,6 +24,9 @@ from sgg_perception.offline.job import Job
 from sgg_perception.offline.runner import watched
 from sgg_perception.offline.sinks import PictureNames, replace_bag
 from sgg_perception.offline.summary import Summary
+from sgg_perception.prefetch import in_parallel
+from sgg_perception.sensors.assembler import PHOTOGRAPH
+from sgg_perception.viz.style import is_statement
 
 CAMERA_TOPIC = "/camera/image_raw"
 _SPACING_NS = 1_000_000_000

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sgg_perception.errors import InputError
-from sgg_perception.io.bags.files import METADATA, is_split
+from sgg_perception.io.bags.discovery import METADATA, is_split
 
 
 def check_file(file: Path, read: Iterable[Path], force: bool) -> None:

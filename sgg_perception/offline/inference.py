@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.frame import Frame
+from sgg_perception.io.frame_selection import Expect
 from sgg_perception.io.inputs import read_inputs
-from sgg_perception.io.prefetch import in_background
-from sgg_perception.io.selection import Expect
 from sgg_perception.offline.job import Job
 from sgg_perception.offline.sinks import Result
+from sgg_perception.prefetch import in_background
 
 if TYPE_CHECKING:
     from sgg_perception.pipeline import Pipeline

@@ -9,8 +9,8 @@ from pathlib import Path
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.frame_selection import EVERYTHING, Selection
 from sgg_perception.io.inputs import PICTURE_SUFFIX, Input
-from sgg_perception.io.selection import EVERYTHING, Selection
 from sgg_perception.offline.destinations import (
     check_bag,
     check_file,

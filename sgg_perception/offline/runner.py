@@ -8,12 +8,12 @@ from typing import Any
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from sgg_perception.io.prefetch import in_parallel
 from sgg_perception.offline.inference import Inference
 from sgg_perception.offline.job import Job
 from sgg_perception.offline.report import Report
 from sgg_perception.offline.sinks import GraphBag, JsonLines, Pictures, Result, Sink
 from sgg_perception.offline.summary import Summary
+from sgg_perception.prefetch import in_parallel
 
 
 def run(job: Job, *, quiet: bool = False) -> Summary:

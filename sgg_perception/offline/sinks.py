@@ -9,13 +9,13 @@ from typing import Any, Protocol
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import BagWriter, typestore
-from sgg_perception.io.bags.camera import OVERLAY_TOPIC
+from sgg_perception.io.bags.camera_topics import OVERLAY_TOPIC
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.inputs import PICTURE_SUFFIX
-from sgg_perception.io.markers import graph_to_markers
 from sgg_perception.io.messages import graph_to_message, image_to_message
-from sgg_perception.io.overlay import draw_graph
 from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
+from sgg_perception.viz.markers import graph_to_markers
+from sgg_perception.viz.overlay import draw_graph
 
 GRAPH_TOPIC = "/scene_graph"
 MARKERS_TOPIC = "/scene_graph/markers"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tqdm import tqdm
 
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.names import counted
+from sgg_perception.spelling import counted
 
 _MOST_LABELS = 8
 

@@ -13,11 +13,7 @@ from rclpy.node import Node
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.assembler import FrameAssembler
-from sgg_perception.io.markers import graph_to_markers
 from sgg_perception.io.messages import graph_to_message, image_to_message
-from sgg_perception.io.overlay import draw_graph
-from sgg_perception.io.transforms import TransformBuffer
 from sgg_perception.ros.converters import choose_converter
 from sgg_perception.ros.explain import describe, describe_in_full
 from sgg_perception.ros.health import Tally
@@ -25,6 +21,10 @@ from sgg_perception.ros.inbox import Arrival, Inbox
 from sgg_perception.ros.latest import LatestGraph
 from sgg_perception.ros.message_types import IMAGE_TYPES, TYPES
 from sgg_perception.ros.subscription import FollowingSubscription
+from sgg_perception.sensors.assembler import FrameAssembler
+from sgg_perception.sensors.transforms import TransformBuffer
+from sgg_perception.viz.markers import graph_to_markers
+from sgg_perception.viz.overlay import draw_graph
 
 _KEPT_GRAPHS = 5
 _KEPT_EVENTS = 1000

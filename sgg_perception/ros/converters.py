@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgg_perception.errors import ConfigError, InputError
-from sgg_perception.io.encodings import colour_pixels, decode_image
+from sgg_perception.sensors.encodings import colour_pixels, decode_image
 
 
 def choose_converter(name: str) -> Callable[[Any, float], NDArray[np.uint8]]:

@@ -18,10 +18,11 @@ from rclpy.signals import SignalHandlerOptions
 from sgg_perception.config.files import NODE_NAME
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.messages import graph_from_message, image_to_message, stamp_to_ns
+from sgg_perception.io.messages import graph_from_message, image_to_message
 from sgg_perception.ros.client import SceneClient
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.process import GLOBAL_TOPICS, NodeProcess
+from sgg_perception.sensors.stamps import stamp_to_ns
 
 _POLL = 0.02
 _FRAME_NS = 100_000_000

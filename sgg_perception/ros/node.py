@@ -17,7 +17,6 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sgg_perception.config import Config
 from sgg_perception.config.files import NODE_NAME
 from sgg_perception.errors import ConfigError, SggError
-from sgg_perception.io.transforms import TransformBuffer
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.diagnostics import Diagnostics
 from sgg_perception.ros.explain import describe_in_full
@@ -25,6 +24,7 @@ from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.parameters import declare_settings, setting_values
 from sgg_perception.ros.services import CameraServices
 from sgg_perception.ros.worker import Worker
+from sgg_perception.sensors.transforms import TransformBuffer
 
 TICK = 0.1
 """Seconds between looks at publishers, deadlines and the request to stop."""

@@ -15,11 +15,12 @@ from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import Bag, Camera, Record, find_camera
 from sgg_perception.io.bags.frames import select_records
-from sgg_perception.io.messages import stamp_from_ns, stamp_to_ns
-from sgg_perception.io.selection import EVERYTHING, Expect, Selection
-from sgg_perception.io.transforms import JUMP_NS
+from sgg_perception.io.frame_selection import EVERYTHING, Expect, Selection
+from sgg_perception.io.messages import stamp_from_ns
 from sgg_perception.ros.harness import Harness
 from sgg_perception.ros.message_types import TYPES
+from sgg_perception.sensors.stamps import stamp_to_ns
+from sgg_perception.sensors.transforms import JUMP_NS
 
 # Keeps the depth that is sent ahead of an image well within what the node holds on to.
 _MOST_HELD = 8

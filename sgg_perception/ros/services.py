@@ -11,12 +11,13 @@ from std_srvs.srv import Trigger
 
 from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.messages import edges_to_messages, graph_to_message, stamp_to_ns
+from sgg_perception.io.messages import edges_to_messages, graph_to_message
 from sgg_perception.planning.query import find
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.explain import describe
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.worker import Worker
+from sgg_perception.sensors.stamps import stamp_to_ns
 from sgg_perception.srv import Forget, ListTaught, Query, Teach
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from sgg_perception.boxes import area, iou
-from sgg_perception.geometry.camera import Array
+from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps
 from sgg_perception.graph import Node
 from sgg_perception.tracking.presence import OTHER_COLOUR, SAME_COLOUR

@@ -8,10 +8,15 @@ from sgg_perception.config import Config
 from sgg_perception.geometry import metric
 from sgg_perception.geometry.image_plane import with_stated
 from sgg_perception.geometry.pairs import IMAGE_PREDICATES, NEAR
-from sgg_perception.geometry.relations import Relations
+from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.graph import Basis, Edge, Event, EventKind, Node
 from sgg_perception.tracking.clock import Tick
-from sgg_perception.tracking.relations import Doubts, SteadyGeometry, SteadyStatements, Triplet
+from sgg_perception.tracking.relation_filter import (
+    Doubts,
+    SteadyGeometry,
+    SteadyStatements,
+    Triplet,
+)
 
 _SCORE_MARGIN = 0.45
 _WEAK_EDGE_SECONDS = 3.0

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import cv2
 import numpy as np
 
-from sgg_perception.geometry.camera import Array
+from sgg_perception.geometry.projection import Array
 
 _THUMBNAIL = (80, 60)
 _FEATURE_WIDTH = 320

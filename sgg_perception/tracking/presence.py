@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgg_perception.boxes import area
-from sgg_perception.geometry.camera import Array, DepthCamera, grid_spots, pixels_in
+from sgg_perception.geometry.projection import Array, DepthCamera, grid_spots, pixels_in
 from sgg_perception.geometry.solids import noise
 from sgg_perception.tracking.state import clipped, colour_gap, palettes
 

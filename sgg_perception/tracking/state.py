@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from sgg_perception.boxes import area, intersection
-from sgg_perception.geometry.camera import Array, DepthCamera, grid_spots, pixels_in, ring_spots
 from sgg_perception.geometry.placement import Sightings
+from sgg_perception.geometry.projection import Array, DepthCamera, grid_spots, pixels_in, ring_spots
 from sgg_perception.geometry.solids import SOLID, centres
 from sgg_perception.tracking.clock import DEADLINE, Tick
 

@@ -7,7 +7,7 @@ from collections.abc import Set
 from dataclasses import replace
 from math import exp
 
-from sgg_perception.geometry.camera import Array
+from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.tracking.clock import Tick
 

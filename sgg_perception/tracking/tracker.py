@@ -10,8 +10,8 @@ import numpy as np
 from sgg_perception.boxes import iou
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
-from sgg_perception.geometry.camera import Array, DepthCamera
 from sgg_perception.geometry.placement import Sightings
+from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.graph import UNKNOWN, EventKind
 from sgg_perception.tracking.association import Matcher, Side
 from sgg_perception.tracking.clock import DEADLINE, Tick

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from sgg_perception.models.detr import Detr
-from sgg_perception.models.int8 import Int8Conv, convolutions
+from sgg_perception.models.backbones.detr import Detr
+from sgg_perception.models.backbones.resnet import Conv
 from sgg_perception.models.resize import network_input
-from sgg_perception.models.resnet import Conv
-from sgg_perception.training.views import Photo
+from sgg_perception.models.runtime.int8 import Int8Conv, convolutions
+from sgg_perception.training.heads.views import Photo
 
 _PHOTOS = 48
 _SAMPLES = 20_000  # values kept from each map of each image

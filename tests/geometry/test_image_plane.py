@@ -5,7 +5,7 @@ import pytest
 
 from sgg_perception.config import Config
 from sgg_perception.geometry.image_plane import pair_edges
-from sgg_perception.geometry.relations import Relations
+from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.graph import Edge, Node
 
 DEFAULTS = Config()

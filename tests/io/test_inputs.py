@@ -8,9 +8,9 @@ from PIL import Image
 
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
+from sgg_perception.io.frame_selection import Selection
 from sgg_perception.io.inputs import list_inputs, read_frames
-from sgg_perception.io.prefetch import in_background, in_parallel
-from sgg_perception.io.selection import Selection
+from sgg_perception.prefetch import in_background, in_parallel
 from tests.io.recordings import colour_stream, scene, write_mcap
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from sgg_perception.graph import Edge, Event, Evidence, Node, SceneGraph
 from sgg_perception.io.bags import typestore
-from sgg_perception.io.encodings import decode_image
 from sgg_perception.io.messages import graph_from_message, graph_to_message, image_to_message
+from sgg_perception.sensors.encodings import decode_image
 
 ids = st.integers(0, 2**32 - 1)
 stamps = st.integers(0, 2**31 * 10**9 - 1)

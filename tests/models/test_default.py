@@ -17,8 +17,8 @@ from sgg_perception import Config, Frame, Pipeline
 from sgg_perception.boxes import iou
 from sgg_perception.detection.weighing import _weigh
 from sgg_perception.errors import ModelError
-from sgg_perception.models.device import native_cpu_precisions
 from sgg_perception.models.resize import input_shape
+from sgg_perception.models.runtime.device import native_cpu_precisions
 from sgg_perception.models.weights import load_detr, load_head
 
 CUP = np.array([[172, 18, 410, 305]])  # in `coffee`, by eye

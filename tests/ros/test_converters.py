@@ -10,8 +10,8 @@ import pytest
 from sensor_msgs.msg import Image
 
 from sgg_perception.errors import ConfigError, InputError
-from sgg_perception.io.encodings import decode_depth, decode_image
 from sgg_perception.ros.converters import choose_converter
+from sgg_perception.sensors.encodings import decode_depth, decode_image
 
 DEBIAN = Path("/usr/lib/python3/dist-packages/cv_bridge")
 WIDTH, HEIGHT = 12, 8

@@ -4,8 +4,8 @@ import pytest
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
 from sgg_perception.errors import InputError
-from sgg_perception.io.encodings import decode_image
 from sgg_perception.ros.message_types import TYPES
+from sgg_perception.sensors.encodings import decode_image
 from tests.ros.importable.stand_ins import BLOCK, CUP, FAIL, flag
 from tests.ros.support import (
     CUP_BOX,

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from sgg_perception.config import Config
-from sgg_perception.io.assembler import FrameAssembler
-from sgg_perception.io.transforms import TransformBuffer
 from sgg_perception.ros.inbox import Inbox
 from sgg_perception.ros.worker import Worker
-from tests.io.camera_messages import camera_info, colour, depth, transform
+from sgg_perception.sensors.assembler import FrameAssembler
+from sgg_perception.sensors.transforms import TransformBuffer
+from tests.sensors.camera_messages import camera_info, colour, depth, transform
 
 
 def test_images_whose_depth_lags_by_several_frames_are_still_served():

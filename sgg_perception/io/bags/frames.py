@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
-from sgg_perception.io.assembler import FrameAssembler
-from sgg_perception.io.bags.camera import Camera, find_camera
+from sgg_perception.io.bags.camera_topics import Camera, find_camera
 from sgg_perception.io.bags.reader import Bag, Record
 from sgg_perception.io.bags.storage import END_OF_TIME
-from sgg_perception.io.encodings import decode_image
-from sgg_perception.io.prefetch import in_parallel
-from sgg_perception.io.selection import Expect, Selection
-from sgg_perception.io.transforms import TransformBuffer
+from sgg_perception.io.frame_selection import Expect, Selection
+from sgg_perception.prefetch import in_parallel
+from sgg_perception.sensors.assembler import FrameAssembler
+from sgg_perception.sensors.encodings import decode_image
+from sgg_perception.sensors.transforms import TransformBuffer
 
 # Reading starts this much early, for the depth and transforms that precede the first image.
 _LEAD_NS = 2_000_000_000

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from sgg_perception.errors import InputError
 from sgg_perception.io.bags.definitions import typestore
-from sgg_perception.io.bags.files import bag_files
+from sgg_perception.io.bags.discovery import bag_files
 from sgg_perception.io.bags.storage import (
     END_OF_TIME,
     Contents,

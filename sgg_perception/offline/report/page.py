@@ -18,13 +18,13 @@ from PIL import Image
 from sgg_perception import __version__
 from sgg_perception.errors import InputError
 from sgg_perception.graph import Event, Node
-from sgg_perception.io.overlay import draw_graph
-from sgg_perception.io.style import caption, colour_of, key_edges
 from sgg_perception.offline.job import Job
 from sgg_perception.offline.report.digest import EvenSample, Gallery, Timeline
 from sgg_perception.offline.report.metrics import Metrics
 from sgg_perception.offline.sinks import Result
 from sgg_perception.offline.summary import Summary
+from sgg_perception.viz.overlay import draw_graph
+from sgg_perception.viz.style import caption, colour_of, key_edges
 
 _PICTURE_SIDE = 800
 _CROP_SIDE = 176

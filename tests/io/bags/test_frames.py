@@ -8,8 +8,8 @@ from rosbags.typesys import Stores, get_typestore
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.io.bags import Bag, find_camera
+from sgg_perception.io.frame_selection import Selection
 from sgg_perception.io.inputs import read_frames
-from sgg_perception.io.selection import Selection
 from tests.io.recordings import (
     COLOUR,
     DEPTH,

@@ -1,0 +1,1 @@
+"""Outside models, fitted to the model protocol."""

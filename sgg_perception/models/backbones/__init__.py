@@ -1,0 +1,1 @@
+"""Pretrained networks, which turn pixels into feature maps."""

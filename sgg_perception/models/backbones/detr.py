@@ -1,0 +1,100 @@
+"""DETR ResNet-50 (Carion et al. 2020), with its feature maps laid open for other heads."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from sgg_perception.models.backbones.resnet import Conv, ResNet50
+from sgg_perception.models.backbones.transformer import (
+    WIDTH,
+    DecoderLayer,
+    EncoderLayer,
+    sine_positions,
+)
+from sgg_perception.models.coco import CATEGORY_IDS
+
+STRIDE = 32
+QUERIES = 100
+_LAYERS = 6
+_LOGITS = 92  # COCO's category ids, and "no object"
+
+
+class Features(NamedTuple):
+    """Maps of a batch, each (B, channels, rows, columns)."""
+
+    fine: Tensor
+    """512 channels at stride 8."""
+    middle: Tensor
+    """1024 channels at stride 16."""
+    encoded: Tensor
+    """The encoder's 256 channels at stride 32."""
+
+
+class Detections(NamedTuple):
+    boxes: Tensor
+    """(B, QUERIES, 4): x0, y0, x1, y1 as shares of the image's width and height."""
+    class_probs: Tensor
+    class_logits: Tensor
+    embeddings: Tensor
+
+
+class Readout(nn.Module):
+    """Queries to classes and boxes. It stays in float32: half precision would move box edges."""
+
+    used: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH)
+        self.classifier = nn.Linear(WIDTH, _LOGITS)
+        self.box_layers = nn.ModuleList(nn.Linear(WIDTH, size) for size in (WIDTH, WIDTH, 4))
+        used = torch.tensor([*CATEGORY_IDS.values()], device="cpu")
+        self.register_buffer("used", used, persistent=False)
+
+    def forward(self, queries: Tensor) -> Detections:
+        queries = self.norm(queries.float())
+        logits = self.classifier(queries)
+        first, second, third = self.box_layers
+        centre, size = third(second(first(queries).relu()).relu()).sigmoid().chunk(2, -1)
+        boxes = torch.cat([centre - size / 2, centre + size / 2], -1)
+        probs = logits.softmax(-1)[..., self.used]
+        return Detections(boxes.clamp(0, 1), probs, logits[..., self.used], queries)
+
+
+class Detr(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = ResNet50()
+        self.input_projection = Conv(2048, WIDTH, 1, relu=False)
+        self.encoder = nn.ModuleList(EncoderLayer() for _ in range(_LAYERS))
+        self.decoder = nn.ModuleList(DecoderLayer() for _ in range(_LAYERS))
+        self.query_positions = nn.Parameter(torch.zeros(QUERIES, WIDTH))
+        self.readout = Readout()
+        self._positions: dict[tuple[int, int], Tensor] = {}
+
+    def features(self, images: Tensor) -> Features:
+        """`images` is (B, 3, height, width) in 0-255, its sides multiples of `STRIDE`."""
+        fine, middle, coarse = self.backbone(images)
+        projected = self.input_projection(coarse)
+        tokens = projected.flatten(2).transpose(1, 2)
+        positions = self._positions_of(projected)
+        for layer in self.encoder:
+            tokens = layer(tokens, positions)
+        return Features(fine, middle, tokens.transpose(1, 2).unflatten(2, projected.shape[2:]))
+
+    def detect(self, encoded: Tensor) -> Detections:
+        memory = encoded.flatten(2).transpose(1, 2)
+        keys = memory + self._positions_of(encoded)
+        queries = memory.new_zeros(len(memory), QUERIES, WIDTH)
+        for layer in self.decoder:
+            queries = layer(queries, self.query_positions, keys, memory)
+        detections: Detections = self.readout(queries)
+        return detections
+
+    def _positions_of(self, grid: Tensor) -> Tensor:
+        # Never evicted: captured CUDA graphs point at these, and input shapes are few.
+        shape = grid.shape[2], grid.shape[3]
+        if shape not in self._positions:
+            self._positions[shape] = sine_positions(*shape, grid.device).to(grid.dtype)
+        return self._positions[shape]

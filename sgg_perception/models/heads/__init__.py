@@ -1,0 +1,1 @@
+"""Small networks and pooling that read the backbones' feature maps."""

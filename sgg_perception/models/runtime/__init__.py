@@ -1,0 +1,1 @@
+"""What runs the networks: the device, the arithmetic and the kernels."""

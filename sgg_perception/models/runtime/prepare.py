@@ -1,0 +1,54 @@
+"""Fits the networks to a device: arithmetic, memory layout and fused kernels."""
+
+import torch
+
+from sgg_perception.models.backbones.detr import Detr
+from sgg_perception.models.backbones.transformer import Linear
+from sgg_perception.models.heads.proposals import ProposalHead
+from sgg_perception.models.runtime.device import Target, native_cpu_precisions
+from sgg_perception.models.runtime.int8 import Int8Conv, quantize_backbone
+from sgg_perception.models.weights import load_statistics
+
+_TYPICAL_TOKENS = 300
+
+
+class _PackedLinear(torch.nn.Module):
+    """One oneDNN kernel, on weights that are laid out for it once."""
+
+    def __init__(self, linear: Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight, _TYPICAL_TOKENS)
+        self._rest: tuple[object, ...] = linear.bias, "relu" if linear.relu else "none", [], ""
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(tokens, self._weight, *self._rest)
+        return result
+
+
+def prepare_detr(detr: Detr, target: Target) -> Detr:
+    if target.precision == "int8":
+        quantize_backbone(detr.backbone, load_statistics())
+        detr.set_submodule("input_projection", Int8Conv(detr.input_projection, target.dtype))
+    readout = detr.readout
+    del detr.readout
+    move(detr, target.device, target.dtype)
+    detr.readout = readout.to(target.device)
+    on_cpu_in_bf16 = (target.device.type, target.dtype) == ("cpu", torch.bfloat16)
+    if on_cpu_in_bf16 and "bf16" in native_cpu_precisions():
+        for layer in list(detr.modules()):
+            for name, unit in layer.named_children():
+                if isinstance(unit, Linear):
+                    setattr(layer, name, _PackedLinear(unit))
+    return detr
+
+
+def prepare_head(head: ProposalHead, target: Target) -> ProposalHead:
+    if target.precision == "int8":  # these two read the backbone's quantised maps
+        for name in ("from_fine", "from_middle"):
+            head.set_submodule(name, Int8Conv(getattr(head, name), target.dtype))
+    move(head, target.device, target.dtype)
+    return head
+
+
+def move(module: torch.nn.Module, device: torch.device, dtype: torch.dtype) -> None:
+    module.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

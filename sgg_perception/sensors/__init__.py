@@ -1,0 +1,1 @@
+"""What a camera sends, turned into a `Frame` that can be trusted."""

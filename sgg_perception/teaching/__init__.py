@@ -1,0 +1,1 @@
+"""Objects that the user names: the store, its examples, and matching."""

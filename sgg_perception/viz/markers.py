@@ -1,0 +1,101 @@
+"""A graph's 3D nodes and relations as markers for RViz and Foxglove."""
+
+from dataclasses import is_dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sgg_perception.graph import SceneGraph, Vector
+from sgg_perception.io.messages import Types, make_header, xyz_message
+from sgg_perception.viz.style import Colour, caption, colour_of, key_edges
+
+_ARROW, _CUBE, _TEXT = 0, 1, 9
+_ADD, _DELETE_ALL = 0, 3
+_WHITE = (255, 255, 255)
+_TEXT_HEIGHT = 0.05
+_THINNEST = 0.01
+_MOST_ARROWS = 30
+
+
+def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
+    """A `MarkerArray` that replaces the previous one. Nodes without a position are left out."""
+    placed = {node.id: (node, node.position) for node in graph.nodes if node.position is not None}
+    frame = next((node.position_frame for node, _ in placed.values()), graph.frame_id)
+    markers = _Markers(make_header(graph.stamp_ns, frame, types), types)
+    markers.add("", 0, _CUBE, (0, 0, 0), _WHITE, action=_DELETE_ALL)
+
+    for node, centre in placed.values():
+        x, y, z = (max(side, _THINNEST) for side in node.size or (0, 0, 0))
+        opacity = (0.6 if node.unknown else 0.35) if node.visible else 0.12
+        markers.add("nodes", node.id, _CUBE, (x, y, z), colour_of(node), opacity, at=centre)
+        text = caption(node, with_id=bool(graph.epoch))
+        markers.add("labels", node.id, _TEXT, (0, 0, _TEXT_HEIGHT), _WHITE, at=centre, text=text)
+
+    in_space = [e for e in graph.edges if e.subject in placed and e.object in placed]
+    for number, edge in enumerate(key_edges(replace(graph, edges=tuple(in_space)), _MOST_ARROWS)):
+        start, end = placed[edge.subject][1], placed[edge.object][1]
+        markers.add("edges", number, _ARROW, (0.006, 0.02, 0.03), _WHITE, 0.9, points=(start, end))
+        x, y, z = ((a + b) / 2 for a, b in zip(start, end, strict=True))
+        size = (0, 0, 0.7 * _TEXT_HEIGHT)
+        markers.add("predicates", number, _TEXT, size, _WHITE, at=(x, y, z), text=edge.predicate)
+    return types["visualization_msgs/msg/MarkerArray"](markers=markers.made)
+
+
+class _Markers:
+    def __init__(self, header: Any, types: Types) -> None:
+        self.made: list[Any] = []
+        self._header, self._types = header, types
+        # rclpy's messages have defaults. rosbags' are dataclasses, and want every field.
+        self._unused = self._unused_fields() if is_dataclass(header) else {}
+
+    def add(
+        self,
+        namespace: str,
+        number: int,
+        shape: int,
+        scale: Vector,
+        colour: Colour,
+        opacity: float = 1.0,
+        *,
+        at: Vector = (0, 0, 0),
+        points: tuple[Vector, ...] = (),
+        text: str = "",
+        action: int = _ADD,
+    ) -> None:
+        types, (red, green, blue) = self._types, colour
+        upright = types["geometry_msgs/msg/Quaternion"](x=0.0, y=0.0, z=0.0, w=1.0)
+        marker = types["visualization_msgs/msg/Marker"](
+            header=self._header,
+            ns=namespace,
+            id=int(number) % 2**31,
+            type=shape,
+            action=action,
+            pose=types["geometry_msgs/msg/Pose"](
+                position=self._xyz("Point", at), orientation=upright
+            ),
+            scale=self._xyz("Vector3", scale),
+            color=types["std_msgs/msg/ColorRGBA"](
+                r=red / 255, g=green / 255, b=blue / 255, a=opacity
+            ),
+            points=[self._xyz("Point", point) for point in points],
+            text=text,
+            **self._unused,
+        )
+        self.made.append(marker)
+
+    def _xyz(self, kind: str, vector: Vector) -> Any:
+        return xyz_message(vector, self._types[f"geometry_msgs/msg/{kind}"])
+
+    def _unused_fields(self) -> dict[str, Any]:
+        types, no_bytes = self._types, np.empty(0, np.uint8)
+        return {
+            "lifetime": types["builtin_interfaces/msg/Duration"](sec=0, nanosec=0),
+            "frame_locked": False,
+            "colors": [],
+            "texture_resource": "",
+            "texture": types["sensor_msgs/msg/CompressedImage"](self._header, "", no_bytes),
+            "uv_coordinates": [],
+            "mesh_resource": "",
+            "mesh_file": types["visualization_msgs/msg/MeshFile"]("", no_bytes),
+            "mesh_use_embedded_materials": False,
+        }
