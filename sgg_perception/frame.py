@@ -36,6 +36,8 @@ class Frame:
     pose: NDArray[np.float64] | None = None
     """4 x 4, from the camera's optical frame to `pose_frame`, at the image's stamp."""
     pose_frame: str = ""
+    blind: str = ""
+    """Why the picture says nothing about the scene, such as "it is black". Empty if it does."""
 
     def __post_init__(self) -> None:
         rgb = self.rgb
