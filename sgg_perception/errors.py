@@ -1,5 +1,13 @@
 """The errors whose messages are written for users, and are shown without a traceback."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+_MOST_PROBLEMS = 5
+_DEEPEST_PLACE = 3  # Deeper keys name the members of a union, which mean nothing to a user.
+
 
 class SggError(Exception):
     """A problem that the message explains in full."""
@@ -19,3 +27,22 @@ class ModelError(SggError, RuntimeError):
 
 class DeviceLostError(SggError, RuntimeError):
     """The GPU is unusable until the process restarts."""
+
+
+def validation_text(error: "ValidationError") -> str:
+    """What pydantic refused, on one line, as in "images[2].width cannot be 0: ..."."""
+    problems: dict[str, str] = {}
+    for issue in error.errors():
+        keys = issue["loc"][:_DEEPEST_PLACE]
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
+        place = place.removeprefix(".")
+        if not place:
+            text = issue["msg"]
+        elif issue["type"] == "missing":
+            text = f"{place} is {'missing' if keys == issue['loc'] else 'incomplete'}"
+        else:
+            text = f"{place} cannot be {issue['input']!r:.60}: {issue['msg']}"
+        problems.setdefault(place, text)
+    listed = "; ".join(list(problems.values())[:_MOST_PROBLEMS])
+    others = len(problems) - _MOST_PROBLEMS
+    return f"{listed} (and {others} more)" if others > 0 else listed

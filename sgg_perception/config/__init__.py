@@ -11,7 +11,7 @@ from sgg_perception.config.model import ModelSettings
 from sgg_perception.config.node import NodeSettings
 from sgg_perception.config.openset import OpenSetSettings, PublishSettings
 from sgg_perception.config.scene import DepthSettings, TrackingSettings
-from sgg_perception.errors import ConfigError
+from sgg_perception.errors import ConfigError, validation_text
 
 
 class Config(
@@ -32,12 +32,7 @@ class Config(
             try:
                 return Config(**{**self.model_dump(exclude_unset=True), **changes})
             except ValidationError as error:
-                problems = [
-                    f"{issue['loc'][0]} cannot be {issue['input']!r}: {issue['msg']}"
-                    if issue["loc"]
-                    else issue["msg"]
-                    for issue in error.errors()
-                ]
+                problems = [validation_text(error)]
         raise ConfigError("; ".join(problems))
 
     def fixed_changes(self, before: "Config") -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from sgg_perception.errors import InputError
+from sgg_perception.errors import InputError, validation_text
 
 FORMAT_VERSION = 1
 _NAMES_TRIED = 20
@@ -67,7 +67,7 @@ def read_annotations(path: Path | str) -> Annotations:
             raise InputError(f"its format is version {version}; this one reads {FORMAT_VERSION}")
         return _link(_File.model_validate(document), path)
     except ValidationError as error:
-        raise InputError(f"{path}: {_describe(error)}") from error
+        raise InputError(f"{path}: {validation_text(error)}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except (ValueError, RecursionError) as error:
@@ -176,14 +176,6 @@ class _File(_Record):
 
 _Identified = TypeVar("_Identified", _Name, _Image, _Box)
 _Value = TypeVar("_Value")
-
-
-def _describe(error: ValidationError) -> str:
-    first, *others = error.errors()
-    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"][:3])
-    value = "" if first["type"] == "missing" else f", not {first['input']!r:.60}"
-    more = f" (and {len(others)} more)" if others else ""
-    return f"{place[1:]}: {first['msg']}{value}{more}"
 
 
 def _by_id(records: Iterable[_Identified], section: str) -> dict[int | str, _Identified]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 from pydantic_core import from_json, to_json
 
-from sgg_perception.errors import InputError
+from sgg_perception.errors import InputError, validation_text
 from sgg_perception.graph import Box, Edge, Event, Evidence, Node, SceneGraph, Vector
 
 FORMAT_VERSION = 1
@@ -92,8 +92,7 @@ def graph_from_json(line: str | bytes) -> SceneGraph:
     try:
         stored = _StoredGraph.model_validate(record)
     except ValidationError as error:
-        issue = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, issue['loc']))}: {issue['msg']}") from error
+        raise InputError(validation_text(error)) from error
     graph = SceneGraph(**{**vars(stored), "nodes": tuple(Node(**vars(n)) for n in stored.nodes)})
     _check_ids(graph)
     return graph

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from sgg_perception.errors import InputError
+from sgg_perception.errors import InputError, validation_text
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 5
@@ -106,7 +106,4 @@ def _replace(path: Path, contents: _Contents) -> None:
 
 
 def _cause(error: UnicodeDecodeError | ValidationError) -> str:
-    if isinstance(error, UnicodeDecodeError):
-        return "it is not UTF-8 text"
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+    return "it is not UTF-8 text" if isinstance(error, UnicodeError) else validation_text(error)

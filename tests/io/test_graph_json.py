@@ -73,8 +73,8 @@ def test_every_field_but_appearance_is_written_and_numpy_numbers_are_plain():
     ("old", "new", "cause"),
     [
         ('"version":1', '"version":2', "version 2 is unknown"),
-        ('"score":0.75', '"score":NaN', "nodes.0.score"),
-        ('"score":0.375', '"score":NaN', "edges.0"),
+        ('"score":0.75', '"score":NaN', r"nodes\[0\].score"),
+        ('"score":0.375', '"score":NaN', r"edges\[0\]"),
         ("123456789,", "123456789.0,", "stamp_ns"),
         ('"id":9', '"id":4', "same id"),
         ('"id":9', '"id":8', "names node 9"),

@@ -110,7 +110,7 @@ def test_a_model_without_appearances_cannot_be_taught(path):
         (b"", "is damaged"),
         (b'{"version": 1, "examples": [{"label": "a", "mod', "is damaged"),
         (b"\xff\xfe\x00", "not UTF-8"),
-        (b'{"version": 1, "examples": [{"label": "a", "model": "detr"}]}', "0.appearance"),
+        (b'{"version": 1, "examples": [{"label": "a", "model": "detr"}]}', "appearance is missing"),
         (b'{"version": 2, "lessons": {}}', "format version 2"),
     ],
 )

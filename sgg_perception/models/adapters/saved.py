@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from sgg_perception.config import Config
-from sgg_perception.errors import InputError, ModelError
+from sgg_perception.errors import InputError, ModelError, validation_text
 from sgg_perception.frame import Frame
 from sgg_perception.models.protocol import Regions
 from sgg_perception.spelling import path_endings, snake_case
@@ -109,8 +109,7 @@ def _read_manifest(path: Path) -> _Manifest:
     try:
         manifest = _Manifest.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
-        issue = error.errors()[0]
-        raise ModelError(f"{path}: {'.'.join(map(str, issue['loc']))}: {issue['msg']}") from error
+        raise ModelError(f"{path}: {validation_text(error)}") from error
     except (OSError, ValueError) as error:
         raise ModelError(f"cannot read {path}: {error}") from error
     if manifest.version > FORMAT_VERSION:
