@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from sgg_perception.errors import InputError, validation_text
+from sgg_perception.io.segmentation import Segmentation
 
 FORMAT_VERSION = 1
 _NAMES_TRIED = 20
@@ -35,6 +36,14 @@ class AnnotatedImage:
     relations: list[Relation] = field(default_factory=list)
     stamp_ns: int | None = None
     """The stamp of the image's message, where it came from a bag."""
+    masks: Mapping[int, Segmentation] = field(default_factory=dict)
+    """By the index of their box. A box may have none."""
+    track_ids: Mapping[int, int | str] = field(default_factory=dict)
+    """By the index of their box: what names the same object in the other images."""
+
+    def mask(self, index: int) -> NDArray[np.bool_] | None:
+        """The pixels of a box's object, height x width, decoded on each call."""
+        return self.masks[index].pixels() if index in self.masks else None
 
     def __str__(self) -> str:
         return f"{self.path}{'' if self.stamp_ns is None else f' (stamp {self.stamp_ns})'}"
@@ -101,6 +110,10 @@ def write_annotations(
                     "iscrowd": int(crowd),
                 }
             )
+        for index, mask in image.masks.items():
+            boxes[first_id - 1 + index]["segmentation"] = mask.stored
+        for index, track_id in image.track_ids.items():
+            boxes[first_id - 1 + index]["track_id"] = track_id
         for subject, predicate, target in image.relations:
             relations.append(
                 {
@@ -151,12 +164,31 @@ class _Image(_Record):
         return value
 
 
+class _Attributes(_Record):
+    """Where CVAT puts what COCO has no field for."""
+
+    track_id: _Id | None = None
+
+
 class _Box(_Record):
     id: _Id
     image_id: _Id
     category_id: _Id
     bbox: tuple[float, float, float, float]
     iscrowd: bool | None = False
+    segmentation: Any = None
+    track_id: _Id | None = None
+    attributes: _Attributes | list[Any] | None = None
+
+    @property
+    def track(self) -> int | str | None:
+        if self.track_id is None and isinstance(self.attributes, _Attributes):
+            return self.attributes.track_id
+        return self.track_id
+
+    @property
+    def has_mask(self) -> bool:
+        return bool(self.segmentation) and self.segmentation != [[]]
 
 
 class _Relation(_Record):
@@ -251,6 +283,17 @@ def _link(file: _File, path: Path) -> Annotations:
                 crowd=np.array([bool(box.iscrowd) for box in own], bool),
                 relations=relations[record.id],
                 stamp_ns=record.stamp_ns,
+                masks={
+                    n: Segmentation(
+                        box.segmentation,
+                        record.width,
+                        record.height,
+                        f"{path}: the segmentation of annotation {box.id!r}",
+                    )
+                    for n, box in enumerate(own)
+                    if box.has_mask
+                },
+                track_ids={n: box.track for n, box in enumerate(own) if box.track is not None},
             )
         )
     return Annotations(

@@ -122,3 +122,21 @@ def test_images_are_found_where_labelling_tools_put_them(tmp_path, file, picture
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert read_annotations(tmp_path / file).images[1].path == tmp_path / picture
+
+
+@pytest.mark.parametrize("track", [{"track_id": 0}, {"attributes": {"track_id": 0}}])
+def test_masks_and_tracks_are_read_and_written(tmp_path, track):
+    document = changed("annotations", 1, segmentation=[[300, 150, 350, 150, 350, 220, 300, 220]])
+    document["annotations"][1] |= track
+    write_annotations(tmp_path / "copy.json", read_annotations(save(tmp_path, document)).images)
+    image = read_annotations(tmp_path / "copy.json").images[0]
+    assert image.mask(0) is None
+    assert image.mask(1).sum() == image.mask(1)[150:220, 300:350].sum() == 50 * 70
+    assert image.track_ids == {1: 0}
+
+
+def test_a_bad_mask_is_an_error_only_for_those_who_ask_for_it(tmp_path):
+    document = changed("annotations", 1, segmentation={"size": [1, 1], "counts": [1]})
+    image = read_annotations(save(tmp_path, document)).images[0]
+    with pytest.raises(InputError, match=r"truth\.json: the segmentation of annotation 20"):
+        image.mask(1)
