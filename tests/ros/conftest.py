@@ -1,7 +1,4 @@
 import os
-import shutil
-import subprocess
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -38,14 +35,3 @@ def live(shared_node):
     shared_node.client.reset()
     shared_node.graphs.clear()
     return shared_node
-
-
-@pytest.fixture(scope="session")
-def with_tf2(tmp_path_factory):
-    """What to put before a command for it to have tf2_msgs, which the ROS wheels lack."""
-    if find_spec("tf2_msgs"):
-        return []
-    workspace = tmp_path_factory.mktemp("tf2")
-    shutil.copytree(HERE / "tf2_msgs", workspace / "src", ignore=lambda *_: ["COLCON_IGNORE"])
-    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=workspace, check=True)
-    return ["bash", "-c", 'source "$0" && exec "$@"', str(workspace / "install/local_setup.bash")]

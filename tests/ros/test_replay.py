@@ -14,8 +14,8 @@ from tests.ros.support import EVERYTHING, PATCHES, SECOND, labels, listen, pictu
 SGG = [sys.executable, "-c", "from sgg_perception.cli import main; main()"]
 
 
-def sgg(*arguments, prefix=()):
-    done = subprocess.run([*prefix, *SGG, *map(str, arguments)], capture_output=True, text=True)
+def sgg(*arguments):
+    done = subprocess.run([*SGG, *map(str, arguments)], capture_output=True, text=True)
     return done, [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -31,10 +31,10 @@ def assert_same(live, offline):
         assert live == (pytest.approx(offline, abs=2e-4) if isinstance(live, float) else offline)
 
 
-def test_lockstep_gives_the_offline_graphs_with_depth_and_transforms(tmp_path, with_tf2):
+def test_lockstep_gives_the_offline_graphs_with_depth_and_transforms(tmp_path):
     bag = write_bag(tmp_path / "bag", tenths(6), rgbd=True)
     settings = [f"--set=model={PATCHES}", "--set=target_frame=map", "--set=sync_wait=0.5"]
-    done, live = sgg("replay", bag, "--jsonl", "-", *settings, prefix=with_tf2)
+    done, live = sgg("replay", bag, "--jsonl", "-", *settings)
     assert done.returncode == 0 and "6 graphs, 0 skipped" in done.stderr, done.stderr
     assert_same(live, sgg("run", bag, "--jsonl", "-", *settings)[1])
 
@@ -45,10 +45,10 @@ def test_lockstep_gives_the_offline_graphs_with_depth_and_transforms(tmp_path, w
         assert cup["position"] == pytest.approx(np.add(CUP_AT, (0, 0.5, 0)), abs=0.03)
 
 
-def test_a_looping_bag_has_positions_on_both_sides_of_the_jump(tmp_path, with_tf2):
+def test_a_looping_bag_has_positions_on_both_sides_of_the_jump(tmp_path):
     bag = write_bag(tmp_path / "bag", [10, 10.1, 8, 8.1], rgbd=True)
     settings = [f"--set=model={PATCHES}", "--set=target_frame=map", "--set=sync_wait=0.5"]
-    done, live = sgg("replay", bag, "--jsonl", "-", *settings, prefix=with_tf2)
+    done, live = sgg("replay", bag, "--jsonl", "-", *settings)
     assert len(live) == 4, done.stderr
     assert live[1]["epoch"] != live[2]["epoch"]
     assert all(any(node["position"] for node in graph["nodes"]) for graph in live)

@@ -2,7 +2,7 @@
 <package format="3">
   <name>tf2_msgs</name>
   <version>0.0.0</version>
-  <description>TFMessage alone, for tests on a machine without ROS.</description>
+  <description>TFMessage alone, for a machine without ROS.</description>
   <maintainer email="maintainers@sgg-perception.example">sgg_perception maintainers</maintainer>
   <license>Apache-2.0</license>
 
