@@ -55,7 +55,7 @@ def detector_ap(detections, images):
 @torch.inference_mode()
 def our_detections(model, rgb):
     detr = model.network.detr
-    found = detr.detect(detr.features(network_input(rgb, 640, model.device.device)).encoded)
+    found = detr.detect(detr.features(network_input(rgb, 640, model.device.device))["detr.encoder"])
     scores, classes = found.class_probs[0].max(1)
     return [CLASSES[index] for index in classes], scores.tolist(), found.boxes[0].tolist()
 

@@ -13,8 +13,8 @@ from sgg_perception.models.relations.model import load_relation_model
 from sgg_perception.models.resize import input_shape, network_input
 from sgg_perception.models.runtime.cuda_graph import Graphed
 from sgg_perception.models.runtime.device import choose_target
-from sgg_perception.models.runtime.prepare import prepare_detr, prepare_head
-from sgg_perception.models.weights import load_detr, load_head, load_statistics
+from sgg_perception.models.runtime.prepare import prepare_detr, prepare_dinov2, prepare_head
+from sgg_perception.models.weights import load_detr, load_dinov2, load_head, load_statistics
 
 _GPU_BATCH = 8
 
@@ -27,10 +27,13 @@ class DetrModel:
         relations = load_relation_model(config.relation_model, CLASSES).to(target.device)
         head = prepare_head(load_head(config.proposal_weights), target)
         detr = prepare_detr(load_detr(config.detector_weights), target)
+        dinov2 = None
+        if any(name.startswith("dinov2") for name in head.layout.reads):
+            dinov2 = prepare_dinov2(load_dinov2(), target)
         statistics = load_statistics()
         scale = torch.stack([statistics["appearance.mean"], statistics["appearance.std"]])
         self.network = SceneNetwork(
-            detr, head, relations, scale.to(target.device), config.max_regions
+            detr, dinov2, head, relations, scale.to(target.device), config.max_regions
         )
         self.predicates = relations.predicates
         self.device = target

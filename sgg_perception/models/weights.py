@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from sgg_perception.errors import ModelError
 from sgg_perception.models.backbones.detr import Detr
+from sgg_perception.models.backbones.dinov2 import Dinov2, from_published
 from sgg_perception.models.backbones.resnet import PIXEL_STD
-from sgg_perception.models.heads.proposals import ProposalHead
+from sgg_perception.models.heads.proposals import Layout, ProposalHead
 from sgg_perception.models.hub import DETR_REPOSITORY, find_checkpoint
 
 SHIPPED = Path(__file__).parents[1] / "weights"
@@ -29,6 +31,11 @@ _RENAMES = {
     r"^class_labels_classifier": "readout.classifier",
     r"^bbox_predictor\.layers": "readout.box_layers",
 }
+_HEAD_RENAMES = {
+    "from_fine": "laterals.0",
+    "from_middle": "laterals.1",
+    "from_encoded": "laterals.2",
+}
 
 
 def load_detr(folder: str = "") -> Detr:
@@ -38,7 +45,9 @@ def load_detr(folder: str = "") -> Detr:
     with torch.device("meta"):  # skips the random start, which takes longer than loading
         detr = Detr()
     try:
-        state = {_our_name(name): tensor for name, tensor in _fold_batch_norm(tensors).items()}
+        state = {
+            _renamed(name, _RENAMES): tensor for name, tensor in _fold_batch_norm(tensors).items()
+        }
         state["backbone.stem.conv.weight"] /= torch.tensor(PIXEL_STD)[:, None, None]
         detr.load_state_dict(state, assign=True)
     except (KeyError, RuntimeError) as error:
@@ -49,10 +58,17 @@ def load_detr(folder: str = "") -> Detr:
     return detr.eval().requires_grad_(False)
 
 
+def load_dinov2() -> Dinov2:
+    return from_published(
+        _read(Path(hf_hub_download("facebook/dinov2-small", "model.safetensors")))[0]
+    )
+
+
 def load_head(path: str = "") -> ProposalHead:
     file = Path(path).expanduser() if path else SHIPPED / "proposals.safetensors"
-    head = ProposalHead()
-    head.load_state_dict(load_trained(file, "proposals"))
+    head = ProposalHead(Layout())
+    tensors = load_trained(file, "proposals")
+    head.load_state_dict({_renamed(name, _HEAD_RENAMES): v for name, v in tensors.items()})
     return head.eval().requires_grad_(False)
 
 
@@ -101,7 +117,7 @@ def _fold_batch_norm(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return tensors
 
 
-def _our_name(name: str) -> str:
-    for theirs, ours in _RENAMES.items():
+def _renamed(name: str, renames: Mapping[str, str]) -> str:
+    for theirs, ours in renames.items():
         name = re.sub(theirs, ours, name)
     return name

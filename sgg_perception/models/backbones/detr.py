@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from sgg_perception.models.backbones.protocol import Maps
 from sgg_perception.models.backbones.resnet import Conv, ResNet50
 from sgg_perception.models.backbones.transformer import (
     WIDTH,
@@ -18,17 +19,6 @@ STRIDE = 32
 QUERIES = 100
 _LAYERS = 6
 _LOGITS = 92  # COCO's category ids, and "no object"
-
-
-class Features(NamedTuple):
-    """Maps of a batch, each (B, channels, rows, columns)."""
-
-    fine: Tensor
-    """512 channels at stride 8."""
-    middle: Tensor
-    """1024 channels at stride 16."""
-    encoded: Tensor
-    """The encoder's 256 channels at stride 32."""
 
 
 class Detections(NamedTuple):
@@ -73,15 +63,15 @@ class Detr(nn.Module):
         self.readout = Readout()
         self._positions: dict[tuple[int, int], Tensor] = {}
 
-    def features(self, images: Tensor) -> Features:
-        """`images` is (B, 3, height, width) in 0-255, its sides multiples of `STRIDE`."""
+    def features(self, images: Tensor) -> Maps:
         fine, middle, coarse = self.backbone(images)
         projected = self.input_projection(coarse)
         tokens = projected.flatten(2).transpose(1, 2)
         positions = self._positions_of(projected)
         for layer in self.encoder:
             tokens = layer(tokens, positions)
-        return Features(fine, middle, tokens.transpose(1, 2).unflatten(2, projected.shape[2:]))
+        encoded = tokens.transpose(1, 2).unflatten(2, projected.shape[2:])
+        return {"detr.stride8": fine, "detr.stride16": middle, "detr.encoder": encoded}
 
     def detect(self, encoded: Tensor) -> Detections:
         memory = encoded.flatten(2).transpose(1, 2)

@@ -1,35 +1,57 @@
-"""A class-agnostic head on DETR's own maps: a box and an objectness for each 8 x 8 cell."""
+"""The dense head: for each 8 x 8 cell, a box and a score for each group of things."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sgg_perception.models.backbones.detr import Features
+from sgg_perception.models.backbones.protocol import MAP_SHAPES
 from sgg_perception.models.backbones.resnet import Conv
 
 CELL = 8
-_WIDE, _NARROW = 128, 64
+WIDE, NARROW = 128, 64
 _TYPICAL_SIZE = 32
+
+
+class Layout(NamedTuple):
+    """The form of a head, as its weights file states it. The defaults are those of version 1."""
+
+    reads: Sequence[str] = ("detr.stride8", "detr.stride16", "detr.encoder")
+    """The names of its feature maps. The first has stride 8."""
+    dilations: Sequence[int] = (1, 2, 3)
+    interpolation: str = "nearest"
+    groups: int = 1
+
+
+class Pyramid(NamedTuple):
+    """The backbones' maps merged into two, which all the heads share."""
+
+    detail: Tensor
+    """NARROW channels at stride 8."""
+    context: Tensor
+    """WIDE channels at stride 16."""
 
 
 class ProposalHead(nn.Module):
     """`unit` builds the convolutions; training passes one with batch norm, and folds it after."""
 
-    def __init__(self, unit: Callable[..., nn.Module] = Conv) -> None:
+    def __init__(self, layout: Layout, unit: Callable[..., nn.Module] = Conv) -> None:
         super().__init__()
-        self.from_encoded = unit(256, _WIDE, 1, relu=False)
-        self.from_middle = unit(1024, _WIDE, 1, relu=False)
-        self.from_fine = unit(512, _NARROW, 1, relu=False)
+        self.layout = layout
+        self.laterals = nn.ModuleList(
+            unit(MAP_SHAPES[name].channels, WIDE if index else NARROW, 1, relu=False)
+            for index, name in enumerate(layout.reads)
+        )
         # Context is gathered at stride 16, where it costs a quarter as much.
-        self.context = nn.ModuleList(unit(_WIDE, _WIDE, 3, dilation=d) for d in (1, 2, 3))
-        self.from_context = unit(_WIDE, _NARROW, 1, relu=False)
-        self.detail = nn.ModuleList(unit(_NARROW, _NARROW, 3, dilation=d) for d in (1, 2, 1))
-        self.output = Conv(_NARROW, 5, 1, relu=False)
+        self.context = nn.ModuleList(unit(WIDE, WIDE, 3, dilation=d) for d in layout.dilations)
+        self.from_context = unit(WIDE, NARROW, 1, relu=False)
+        self.detail = nn.ModuleList(unit(NARROW, NARROW, 3, dilation=d) for d in (1, 2, 1))
+        self.output = Conv(NARROW, 5 * layout.groups, 1, relu=False)
         # DETR boxes large objects better than a cell can, even those that it has no class for.
         self.query_scorer = nn.Sequential(
-            nn.Dropout(0.1), nn.Linear(256, _WIDE), nn.ReLU(), nn.Linear(_WIDE, 1)
+            nn.Dropout(0.1), nn.Linear(256, WIDE), nn.ReLU(), nn.Linear(WIDE, 1)
         )
 
     def score_queries(self, embeddings: Tensor) -> Tensor:
@@ -37,27 +59,37 @@ class ProposalHead(nn.Module):
         logits: Tensor = self.query_scorer(embeddings.to(self.output.weight.dtype))
         return logits[..., 0].float()
 
-    def forward(self, features: Features) -> tuple[Tensor, Tensor]:
-        """Objectness logits (B, rows, columns), and boxes (B, rows, columns, 4) in input pixels."""
-        merged = _merge(self.from_middle(features.middle), self.from_encoded(features.encoded))
+    def pyramid(self, maps: Sequence[Tensor]) -> Pyramid:
+        """`maps` are those that the layout names, in its order."""
+        fine, *coarse = (conv(one) for conv, one in zip(self.laterals, maps, strict=True))
+        rows, columns = fine.shape[2:]
+        context, *others = (self._stretched(one, rows // 2, columns // 2) for one in coarse)
+        context = sum(others, context).relu_()
         for conv in self.context:
-            merged = conv(merged, merged)
-        merged = _merge(self.from_fine(features.fine), self.from_context(merged))
+            context = conv(context, context)
+        detail = (fine + self._stretched(self.from_context(context), rows, columns)).relu_()
         for conv in self.detail:
-            merged = conv(merged, merged)
-        logits, offset, log_size = (
-            self.output(merged).permute(0, 2, 3, 1).float().split([1, 2, 2], -1)
-        )
+            detail = conv(detail, detail)
+        return Pyramid(detail, context)
+
+    def forward(self, pyramid: Pyramid) -> tuple[Tensor, Tensor]:
+        """Logits (B, groups, rows, columns), and a box for each in input pixels."""
+        cells = self.output(pyramid.detail).float().unflatten(1, (-1, 5)).permute(0, 1, 3, 4, 2)
+        logits, offset, log_size = cells.split([1, 2, 2], -1)
         size = _TYPICAL_SIZE * log_size.clamp(max=4).exp()
-        centre = cell_centres(logits) + offset * (size + CELL) / 4
+        centre = cell_centres(pyramid.detail) + offset * (size + CELL) / 4
         return logits[..., 0], torch.cat([centre - size / 2, centre + size / 2], -1)
+
+    def _stretched(self, grid: Tensor, rows: int, columns: int) -> Tensor:
+        if grid.shape[2:] == (rows, columns):
+            return grid
+        result: Tensor = functional.interpolate(
+            grid, (rows, columns), mode=self.layout.interpolation
+        )
+        return result
 
 
 def cell_centres(grid: Tensor) -> Tensor:
-    """x, y for each cell of a (B, rows, columns, ...) map: (rows, columns, 2)."""
-    y, x = (torch.arange(0.5, cells, device=grid.device) * CELL for cells in grid.shape[1:3])
+    """x, y for each cell of a (..., rows, columns) map: (rows, columns, 2)."""
+    y, x = (torch.arange(0.5, cells, device=grid.device) * CELL for cells in grid.shape[-2:])
     return torch.stack(torch.meshgrid(x, y, indexing="xy"), -1)
-
-
-def _merge(finer: Tensor, coarser: Tensor) -> Tensor:
-    return (finer + functional.interpolate(coarser, scale_factor=2)).relu_()

@@ -3,6 +3,7 @@
 import torch
 
 from sgg_perception.models.backbones.detr import Detr
+from sgg_perception.models.backbones.dinov2 import Dinov2
 from sgg_perception.models.backbones.transformer import Linear
 from sgg_perception.models.heads.proposals import ProposalHead
 from sgg_perception.models.runtime.device import Target, native_cpu_precisions
@@ -42,10 +43,16 @@ def prepare_detr(detr: Detr, target: Target) -> Detr:
     return detr
 
 
+def prepare_dinov2(dinov2: Dinov2, target: Target) -> Dinov2:
+    move(dinov2, target.device, target.dtype)
+    return dinov2
+
+
 def prepare_head(head: ProposalHead, target: Target) -> ProposalHead:
-    if target.precision == "int8":  # these two read the backbone's quantised maps
-        for name in ("from_fine", "from_middle"):
-            head.set_submodule(name, Int8Conv(getattr(head, name), target.dtype))
+    if target.precision == "int8":  # the ResNet's maps arrive quantised
+        for index, name in enumerate(head.layout.reads):
+            if name.startswith("detr.stride"):
+                head.laterals[index] = Int8Conv(head.laterals[index], target.dtype)  # type: ignore[arg-type]
     move(head, target.device, target.dtype)
     return head
 

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 from tqdm import trange
 
-from sgg_perception.models.backbones.detr import Detections, Detr, Features
+from sgg_perception.models.backbones.detr import Detections, Detr
 from sgg_perception.models.backbones.resnet import Conv
-from sgg_perception.models.heads.proposals import CELL, ProposalHead
+from sgg_perception.models.heads.proposals import CELL, Layout, ProposalHead
 from sgg_perception.models.resize import network_input
 from sgg_perception.models.runtime.device import Target
 from sgg_perception.models.runtime.prepare import move
@@ -27,7 +27,7 @@ _KEPT_VIEWS = 1000
 
 
 class _Example(NamedTuple):
-    features: Features
+    features: list[Tensor]
     queries: Detections
     boxes: Tensor
     background_weight: Tensor
@@ -57,7 +57,7 @@ def train_proposals(
     rng = np.random.default_rng(seed)
     views = Views(photos, rng)
     dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
-    head = ProposalHead(_NormedConv)
+    head = ProposalHead(Layout(), _NormedConv)
     move(head, target.device, torch.float32)
     with torch.no_grad():
         head.output.weight.mul_(0.1)
@@ -73,19 +73,19 @@ def train_proposals(
         features = detr.features(network_input(view.rgb, SIDE, target.device))
         weight = view.background_weight[CELL // 2 :: CELL, CELL // 2 :: CELL].copy()
         labels = (torch.from_numpy(a).to(target.device) for a in (view.boxes, weight))
-        queries = Detections(*(part[0] for part in detr.detect(features.encoded)))
-        return _Example(Features(*(part.to(dtype) for part in features)), queries, *labels)
+        queries = Detections(*(part[0] for part in detr.detect(features["detr.encoder"])))
+        return _Example([features[name].to(dtype) for name in head.layout.reads], queries, *labels)
 
     kept = deque((example() for _ in range(min(steps, 8 * _BATCH))), _KEPT_VIEWS)
     for _ in trange(steps, desc="Training", disable=None):
         kept.extend(example() for _ in range(_NEW_VIEWS))
         chosen = [*rng.integers(len(kept), size=_BATCH - _NEW_VIEWS), *range(-_NEW_VIEWS, 0)]
         batch = [kept[index] for index in chosen]
-        features = Features(*map(torch.cat, zip(*(one.features for one in batch), strict=True)))
+        features = list(map(torch.cat, zip(*(one.features for one in batch), strict=True)))
         with torch.autocast(target.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            logits, boxes = head(features)
+            logits, boxes = head(head.pyramid(features))
         losses = [
-            proposal_loss(logits[index], boxes[index], one.boxes, one.background_weight)
+            proposal_loss(logits[index, 0], boxes[index, 0], one.boxes, one.background_weight)
             + _query_loss(head, one)
             for index, one in enumerate(batch)
         ]

@@ -17,7 +17,7 @@ def proposal_loss(
     logits: Tensor, boxes: Tensor, truth: Tensor, background_weight: Tensor
 ) -> Tensor:
     """One image's loss over the cells' boxes and objectness."""
-    centres = cell_centres(logits[None]).flatten(0, 1)
+    centres = cell_centres(logits).flatten(0, 1)
     logits, boxes, weight = logits.flatten(), boxes.flatten(0, 1), background_weight.flatten()
     if not len(truth):
         return objectness_loss(logits, boxes, truth, weight)

@@ -7,8 +7,7 @@ from click.testing import CliRunner
 from sgg_perception.boxes import area
 from sgg_perception.cli import main
 from sgg_perception.io.annotations import AnnotatedImage, write_annotations
-from sgg_perception.models.backbones.detr import Features
-from sgg_perception.models.heads.proposals import ProposalHead
+from sgg_perception.models.heads.proposals import Layout, ProposalHead
 from sgg_perception.models.weights import load_head, load_statistics, load_trained
 from sgg_perception.training.heads import views
 from sgg_perception.training.heads.fit_proposals import _folded, _NormedConv
@@ -56,13 +55,13 @@ def test_the_loss_prefers_sure_right_boxes_and_doubted_wrong_ones():
 
 def test_folding_batch_norm_keeps_the_output():
     torch.manual_seed(0)
-    maps = Features(
-        torch.randn(2, 512, 8, 8), torch.randn(2, 1024, 4, 4), torch.randn(2, 256, 2, 2)
-    )
-    normed, plain = ProposalHead(_NormedConv), ProposalHead()
-    normed(maps)
+    maps = (torch.randn(2, 512, 8, 8), torch.randn(2, 1024, 4, 4), torch.randn(2, 256, 2, 2))
+    normed, plain = ProposalHead(Layout(), _NormedConv), ProposalHead(Layout())
+    normed.pyramid(maps)
     plain.load_state_dict(_folded(normed.eval()))
-    torch.testing.assert_close(plain(maps)[0], normed(maps)[0], atol=5e-3, rtol=0)
+    torch.testing.assert_close(
+        plain(plain.pyramid(maps))[0], normed(normed.pyramid(maps))[0], atol=5e-3, rtol=0
+    )
 
 
 def test_a_seed_gives_the_same_weights_twice(annotations, tmp_path):

@@ -1,0 +1,106 @@
+"""DINOv2-S (Oquab et al. 2023): a vision transformer that was trained without classes."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sgg_perception.models.backbones.protocol import MAP_SHAPES, Maps
+from sgg_perception.models.backbones.resnet import PIXEL_MEAN, PIXEL_STD
+from sgg_perception.models.backbones.transformer import Linear
+
+_WIDTH, _STRIDE = MAP_SHAPES["dinov2.block12"]
+_PATCH = 14
+_HEADS = 6
+_BLOCKS = 12
+_TRAINED_GRID = 37
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm1, self.norm2 = (nn.LayerNorm(_WIDTH, eps=1e-6) for _ in range(2))
+        self.qkv = Linear(_WIDTH, 3 * _WIDTH)
+        self.projection = Linear(_WIDTH, _WIDTH)
+        self.fc1 = Linear(_WIDTH, 4 * _WIDTH)
+        self.fc2 = Linear(4 * _WIDTH, _WIDTH)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        q, k, v = self.qkv(self.norm1(tokens)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(q, k, v)
+        tokens = tokens + self.projection(attended.transpose(1, 2).flatten(2))
+        result: Tensor = tokens + self.fc2(functional.gelu(self.fc1(self.norm2(tokens))))
+        return result
+
+
+class Dinov2(nn.Module):
+    """It shrinks the image to 14 pixels for every 20, so 640 x 480 is seen as 448 x 336."""
+
+    mean: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(3, _WIDTH, _PATCH, _PATCH)
+        self.class_token = nn.Parameter(torch.zeros(1, 1, _WIDTH))
+        self.positions = nn.Parameter(torch.zeros(1, _TRAINED_GRID**2, _WIDTH))
+        self.blocks = nn.ModuleList(Block() for _ in range(_BLOCKS))
+        self.norm = nn.LayerNorm(_WIDTH, eps=1e-6)
+        mean = torch.tensor(PIXEL_MEAN, device="cpu")
+        self.register_buffer("mean", mean[:, None, None], persistent=False)
+        self._positions: dict[tuple[int, int], Tensor] = {}
+
+    def features(self, images: Tensor) -> Maps:
+        rows, columns = (round(side / _STRIDE) for side in images.shape[2:])
+        size = rows * _PATCH, columns * _PATCH
+        pixels = functional.interpolate(images.float(), size, mode="bilinear") - self.mean
+        patches = self.patches(pixels.to(self.patches.weight.dtype)).flatten(2).mT
+        patches = patches + self._positions_of(rows, columns)
+        tokens = torch.cat([self.class_token.expand(len(images), -1, -1), patches], 1)
+        maps = {}
+        for number, block in enumerate(self.blocks, 1):
+            tokens = block(tokens)
+            if (name := f"dinov2.block{number}") in MAP_SHAPES:
+                maps[name] = self.norm(tokens[:, 1:]).mT.unflatten(2, (rows, columns))
+        return maps
+
+    def _positions_of(self, rows: int, columns: int) -> Tensor:
+        # Never evicted: captured CUDA graphs point at these, and input shapes are few.
+        if (rows, columns) not in self._positions:
+            trained = self.positions.float().mT.unflatten(2, (_TRAINED_GRID, _TRAINED_GRID))
+            stretched = functional.interpolate(trained, (rows, columns), mode="bicubic")
+            self._positions[rows, columns] = stretched.flatten(2).mT.to(self.positions.dtype)
+        return self._positions[rows, columns]
+
+
+def from_published(tensors: dict[str, Tensor]) -> Dinov2:
+    """The network of `facebook/dinov2-small`'s checkpoint, with its constant scales folded in."""
+    positions = tensors["embeddings.position_embeddings"]
+    projection = "embeddings.patch_embeddings.projection"
+    state = {
+        "patches.weight": tensors[f"{projection}.weight"] / torch.tensor(PIXEL_STD)[:, None, None],
+        "patches.bias": tensors[f"{projection}.bias"],
+        "class_token": tensors["embeddings.cls_token"] + positions[:, :1],
+        "positions": positions[:, 1:],
+    }
+    for part in ("weight", "bias"):
+        state[f"norm.{part}"] = tensors[f"layernorm.{part}"]
+        for index in range(_BLOCKS):
+            theirs = f"encoder.layer.{index}"
+            first, second = (tensors[f"{theirs}.layer_scale{n}.lambda1"] for n in (1, 2))
+            qkv = (f"{theirs}.attention.attention.{n}.{part}" for n in ("query", "key", "value"))
+            ours = {
+                "norm1": tensors[f"{theirs}.norm1.{part}"],
+                "norm2": tensors[f"{theirs}.norm2.{part}"],
+                "qkv": torch.cat([tensors[name] for name in qkv]),
+                "projection": _scaled(tensors[f"{theirs}.attention.output.dense.{part}"], first),
+                "fc1": tensors[f"{theirs}.mlp.fc1.{part}"],
+                "fc2": _scaled(tensors[f"{theirs}.mlp.fc2.{part}"], second),
+            }
+            state |= {f"blocks.{index}.{name}.{part}": tensor for name, tensor in ours.items()}
+    with torch.device("meta"):
+        network = Dinov2()
+    network.load_state_dict(state, assign=True)
+    return network.eval().requires_grad_(False)
+
+
+def _scaled(tensor: Tensor, by_output: Tensor) -> Tensor:
+    return tensor * (by_output if tensor.ndim == 1 else by_output[:, None])
