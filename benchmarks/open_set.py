@@ -36,7 +36,7 @@ class ObjectnessAlone(Detector):
         blind = regions._replace(predicate_probs=probs.mean((0, 1)).expand_as(probs))
         edges = super().weigh(regions, frame)
         pairs = {"predicate": edges.predicate, "predicate_prob": edges.predicate_prob}
-        return super().weigh(blind, frame)._replace(**pairs)
+        return super().weigh(blind, frame).updated(**pairs)
 
 
 def statistics(model, test, config, detector=Detector):

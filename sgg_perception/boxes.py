@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 Array = TypeVar("Array", bound=Any)
 _TINY = 1e-9
+SAME_OBJECT_IOU = 0.5
+"""Two boxes that overlap by more show one object, unless more is known of them."""
 
 
 def node_boxes(nodes: Iterable["Node"]) -> NDArray[np.float32]:
@@ -45,3 +47,18 @@ def share_inside(inner: Array, outer: Array) -> Array:
     """How much of each `inner` box lies in each `outer` one: (..., n, m)."""
     result: Array = intersection(inner, outer) / (area(inner)[..., :, None] + _TINY)
     return result
+
+
+def same_object(first: Array, second: Array) -> Array:
+    """Whether each pair of boxes shows one object: (..., n, m)."""
+    result: Array = iou(first, second) > SAME_OBJECT_IOU
+    return result
+
+
+def suppress(repeats: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which of n objects, listed best first, are kept. `repeats[a, b]` says that b repeats a."""
+    kept = np.ones(len(repeats), bool)
+    for row in np.flatnonzero(np.triu(repeats, 1).any(1)).tolist():
+        if kept[row]:
+            kept[row + 1 :] &= ~repeats[row, row + 1 :]
+    return kept

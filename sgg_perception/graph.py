@@ -48,6 +48,8 @@ class Node:
     last_seen_ns: int = 0
     appearance: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
     """A unit vector for tracking and teaching. It is never published or saved with a graph."""
+    soft_mask: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
+    """A small square of probabilities, stretched over `box`. It too stays in the process."""
 
     @property
     def centroid(self) -> tuple[float, float]:

@@ -9,8 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from sgg_perception.config import Config
+from sgg_perception.config.stages import DetectionSettings
 from sgg_perception.detection.detector import Detector
-from sgg_perception.detection.weighing import Weighed
+from sgg_perception.detections import Detections
 from sgg_perception.errors import ConfigError
 from sgg_perception.frame import Frame, check_image_size
 from sgg_perception.geometry.placement import SURFACE
@@ -63,7 +64,8 @@ class Pipeline:
     def detect(self, image: Image) -> SceneGraph:
         """Objects down to half their threshold, before geometry, teaching and tracking."""
         frame = self._frame(image)
-        return self._detector.objects(self._weigh([frame])[0], frame)
+        seen = self._detector.objects(self._weigh([frame])[0], frame)
+        return seen.graph(frame, seen.edges(self.config.relation_threshold))
 
     def candidates(self, image: Image) -> SceneGraph:
         """Every region and every pair's best predicate, uncut, for recall benchmarks."""
@@ -83,7 +85,7 @@ class Pipeline:
             raise ConfigError(f"{fixed[0]} cannot change while the pipeline runs")
         filtering = config.classes or config.ignore_classes
         labels = (SURFACE, *self.scene.taught.labels()) if filtering else ()
-        self._detector = Detector(self.model, config, labels)
+        self._detector = Detector(self.model, config.only(DetectionSettings), labels)
         self.config = self.scene.config = config
 
     def _frame(self, image: Image) -> Frame:
@@ -91,7 +93,7 @@ class Pipeline:
         check_image_size(frame.width, frame.height, self.config.max_megapixels)
         return frame
 
-    def _weigh(self, frames: Sequence[Frame]) -> list[Weighed]:
+    def _weigh(self, frames: Sequence[Frame]) -> list[Detections]:
         self.timings = {}
         with watching_device():
             with self._timed("model", len(frames)):

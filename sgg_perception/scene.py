@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from sgg_perception.config import Config
+from sgg_perception.config.stages import SceneSettings
+from sgg_perception.detections import Detections, frame_graph
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.metric import SolidLayout
-from sgg_perception.geometry.placement import Sightings, is_sure, place
+from sgg_perception.geometry.placement import place
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.teaching.matching import TaughtObjects
 from sgg_perception.tracking.history import History
-from sgg_perception.tracking.track import Track
 from sgg_perception.tracking.tracker import Tracker
 
 MAX_STREAMS = 64
@@ -38,24 +39,26 @@ class SceneBuilder:
     """Adds taught names, 3D, identities and geometric relations to each frame's detections."""
 
     def __init__(self, config: Config, first_epoch: int = 1) -> None:
-        self.config = config
+        self.config: SceneSettings = config
         self.taught = TaughtObjects(config.taught_file, config.model)
         self.taught.refresh()  # A damaged file is reported at the start.
         self._epochs = count(first_epoch)
         self._streams: dict[str, _Stream] = {}
 
-    def __call__(self, seen: SceneGraph, frame: Frame) -> SceneGraph:
+    def __call__(self, seen: Detections, frame: Frame) -> SceneGraph:
         """`seen` holds distinct objects down to half their threshold, and the model's relations."""
         config = self.config
         if forgotten := self.taught.refresh():
             for stream in self._streams.values():
                 for track in stream.tracker.tracks:
                     track.unlearn(forgotten)
+        seen = self.taught.rename(seen, config.taught_threshold)
+        thresholds = list(map(config.threshold, seen.unknown.tolist(), seen.source.tolist()))
         camera = DepthCamera.of(frame, config)
-        sightings = place(self.taught.rename(seen.nodes, config.taught_threshold), camera, config)
+        seen = place(seen.updated(sure=seen.score >= np.array(thresholds)), camera, config)
         if frame.stream is None or not config.tracking:
-            return self._untracked(seen, sightings, camera)
-        return self._tracked(seen, sightings, camera, frame, self._stream(frame.stream, frame))
+            return self._untracked(seen, camera, frame)
+        return self._tracked(seen, camera, frame, self._stream(frame.stream, frame))
 
     def reset(self, stream: str | None = None) -> None:
         """Forget one stream's objects, or those of all. The next graph has a new epoch."""
@@ -86,43 +89,41 @@ class SceneBuilder:
             del self._streams[next(iter(self._streams))]
         return stream
 
-    def _untracked(
-        self, seen: SceneGraph, sightings: Sightings, camera: DepthCamera | None
-    ) -> SceneGraph:
-        wanted = np.array([self._is_wanted(node) for node in sightings.nodes], bool)
-        found, _, solids, _ = sightings.where(sightings.sure & wanted)
-        nodes = tuple(
-            replace(node, last_seen_ns=seen.stamp_ns, **location)
-            for node, location in zip(found, _locations(solids, camera), strict=True)
-        )
-        return replace(
-            seen, nodes=nodes, edges=self._relate(nodes, seen.edges, solids, camera).edges()
-        )
+    def _untracked(self, seen: Detections, camera: DepthCamera | None, frame: Frame) -> SceneGraph:
+        wanted = list(map(self._is_wanted, seen.label.tolist(), seen.source.tolist()))
+        seen = seen[seen.sure & np.array(wanted, bool)]
+        nodes = [
+            replace(node, **location) if location else node
+            for node, location in zip(seen.nodes, _locations(seen.solid, camera), strict=True)
+        ]
+        stated = seen.edges(self.config.relation_threshold)
+        return frame_graph(frame, nodes, self._relate(nodes, stated, seen.solid, camera).edges())
 
     def _tracked(
-        self,
-        seen: SceneGraph,
-        sightings: Sightings,
-        camera: DepthCamera | None,
-        frame: Frame,
-        stream: _Stream,
+        self, seen: Detections, camera: DepthCamera | None, frame: Frame, stream: _Stream
     ) -> SceneGraph:
         config, history = self.config, stream.history
-        update = stream.tracker.update(sightings, frame, camera, config)
-        tick, tracks, solids, ids, moving, ended = update
+        tick, tracks, solids, ids, moving, ended = stream.tracker.update(
+            seen, frame, camera, config
+        )
         camera = stream.tracker.camera
         # Thresholds and filters may have changed since a track began.
-        wanted = [self._is_wanted(t.node) and is_sure(t.node, t.best_score, config) for t in tracks]
+        wanted = [
+            self._is_wanted(track.node.label, track.node.source)
+            and track.best_score >= config.threshold(track.node.unknown, track.node.source)
+            for track in tracks
+        ]
         solids = solids[np.array(wanted, bool)]
-        nodes = tuple(map(_node_of, compress(tracks, wanted), _locations(solids, camera)))
+        located = zip(compress(tracks, wanted), _locations(solids, camera), strict=True)
+        nodes = [track.as_node(**location) for track, location in located]
         stated = [
             Edge(ids[edge.subject], edge.predicate, ids[edge.object], *edge[3:])
-            for edge in seen.edges
+            for edge in seen.edges(config.relation_threshold)
             if edge.subject in ids and edge.object in ids
         ]
         relations = self._relate(nodes, stated, solids, camera, history.resting)
         edges, events = history.publish(relations, moving, ended, tick, config)
-        return replace(seen, nodes=nodes, edges=edges, events=events, epoch=stream.epoch)
+        return replace(frame_graph(frame, nodes, edges), events=events, epoch=stream.epoch)
 
     def _relate(
         self,
@@ -136,12 +137,12 @@ class SceneBuilder:
         layout = SolidLayout(nodes, solids, camera.has_gravity, near, resting) if camera else None
         return Relations(nodes, stated, layout, self.config)
 
-    def _is_wanted(self, node: Node) -> bool:
+    def _is_wanted(self, label: str, source: str) -> bool:
         """The class filters hold for taught names, surfaces and remembered nodes too."""
         config = self.config
-        listed = not config.classes or node.label in config.classes
-        allowed = config.surfaces or node.source != "surface"
-        return listed and allowed and node.label not in config.ignore_classes
+        listed = not config.classes or label in config.classes
+        allowed = config.surfaces or source != "surface"
+        return listed and allowed and label not in config.ignore_classes
 
 
 def _locations(solids: Array, camera: DepthCamera | None) -> list[dict[str, Any]]:
@@ -155,22 +156,3 @@ def _locations(solids: Array, camera: DepthCamera | None) -> list[dict[str, Any]
         else {}
         for valid, position, size in zip(solids["valid"].tolist(), positions, sizes, strict=True)
     ]
-
-
-def _node_of(track: Track, location: dict[str, Any]) -> Node:
-    assert track.id is not None
-    named = track.node
-    return Node(
-        track.id,
-        named.label,
-        track.score,
-        track.box,
-        named.unknown,
-        named.evidence,
-        named.nearest_class,
-        named.source,
-        visible=track.visible,
-        last_seen_ns=track.last_seen_ns,
-        appearance=track.appearance,
-        **location,
-    )

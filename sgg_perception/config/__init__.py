@@ -6,23 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sgg_perception.config.geometry import GeometrySettings
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.config.node import NodeSettings
-from sgg_perception.config.openset import OpenSetSettings, PublishSettings
-from sgg_perception.config.scene import DepthSettings, TrackingSettings
+from sgg_perception.config.stages import DetectionSettings, SceneSettings
 from sgg_perception.errors import ConfigError, validation_text
 
 
-class Config(
-    ModelSettings,
-    OpenSetSettings,
-    PublishSettings,
-    GeometrySettings,
-    DepthSettings,
-    TrackingSettings,
-    NodeSettings,
-):
+class Config(ModelSettings, DetectionSettings, SceneSettings, NodeSettings):
     """All settings under flat names, as in `Config(device="cpu", unknown_threshold=0.6)`."""
 
     def updated(self, changes: Mapping[str, Any]) -> "Config":

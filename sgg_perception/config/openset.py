@@ -73,6 +73,8 @@ class PublishSettings(Settings):
         live=True,
     )
 
-    def threshold(self, unknown: bool) -> float:
-        """The confidence that a node needs to be published."""
+    def threshold(self, unknown: bool, source: str = "model") -> float:
+        """The confidence that a node needs. Only the model's own labels have one each."""
+        if source != "model":
+            return min(self.known_threshold, self.unknown_threshold)
         return self.unknown_threshold if unknown else self.known_threshold

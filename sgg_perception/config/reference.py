@@ -39,7 +39,7 @@ def allowed_values(name: str) -> str:
 def with_current_tables(page: str) -> str:
     """The page, with a table for each group of settings between its two markers."""
     before, _, rest = page.partition(_START)
-    tables = "".join(_table(group) for group in Config.__bases__ if issubclass(group, Settings))
+    tables = "".join(_table(group) for group in Config.__mro__ if Settings in group.__bases__)
     return f"{before}{_START}{tables}\n{rest[rest.index(_END) :]}"
 
 

@@ -9,31 +9,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgg_perception.boxes import area
-from sgg_perception.config import Config
-from sgg_perception.detection.weighing import Floats
+from sgg_perception.config.openset import PublishSettings
+from sgg_perception.detections import Array
 from sgg_perception.errors import ConfigError, InputError
 from sgg_perception.sensors.encodings import decode_picture
 
 _LEAST_SIDE = 1.0  # pixels
+_MASK_MEGAPIXELS = 64
 
 
 class Filters:
     """`labels` are all that nodes can have, against which the class filters are checked."""
 
-    def __init__(self, config: Config, labels: Collection[str]) -> None:
-        self._config = config
-        self._masked = _masked_area(config) if config.ignore_mask else None
-        for name in (*config.classes, *config.ignore_classes):
+    def __init__(self, settings: PublishSettings, labels: Collection[str]) -> None:
+        self._settings = settings
+        self._masked = _masked_area(settings) if settings.ignore_mask else None
+        for name in (*settings.classes, *settings.ignore_classes):
             if name not in labels:
                 (nearest,) = get_close_matches(name, labels, n=1, cutoff=0)
                 raise ConfigError(f"no object has the label {name!r}; the nearest is {nearest!r}")
 
-    def allows_boxes(self, boxes: Floats, width: int, height: int) -> NDArray[np.bool_]:
+    def allows_boxes(self, boxes: Array, width: int, height: int) -> NDArray[np.bool_]:
         sides = boxes[:, 2:] - boxes[:, :2]
         allowed: NDArray[np.bool_] = (
             (sides.min(1) >= _LEAST_SIDE)
-            & (sides.max(1) >= self._config.min_box_size)
-            & (area(boxes) <= self._config.max_box_share * width * height + 1)
+            & (sides.max(1) >= self._settings.min_box_size)
+            & (area(boxes) <= self._settings.max_box_share * width * height + 1)
         )
         if (sums := self._masked) is not None:  # the mask is stretched over the image
             scale = np.tile((np.array(sums.shape[::-1]) - 1) / (width, height), 2)
@@ -43,15 +44,13 @@ class Filters:
         return allowed
 
 
-def _masked_area(config: Config) -> NDArray[np.int32]:
+def _masked_area(settings: PublishSettings) -> NDArray[np.int32]:
     """The mask's summed-area table."""
     try:
-        rgb = decode_picture(
-            Path(config.ignore_mask).expanduser().read_bytes(), config.max_megapixels
-        )
+        rgb = decode_picture(Path(settings.ignore_mask).expanduser().read_bytes(), _MASK_MEGAPIXELS)
     except (OSError, InputError) as error:
-        raise ConfigError(f"ignore_mask {config.ignore_mask}: {error}") from error
+        raise ConfigError(f"ignore_mask {settings.ignore_mask}: {error}") from error
     white = rgb.max(2) > 127
     if white.all() or not white.any():
-        raise ConfigError(f"ignore_mask {config.ignore_mask} needs both white and black parts")
+        raise ConfigError(f"ignore_mask {settings.ignore_mask} needs both white and black parts")
     return np.asarray(cv2.integral(white.astype(np.uint8)))

@@ -1,62 +1,54 @@
 """Runs the open-set inference where the regions are, and brings back what the host needs."""
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from sgg_perception.config import Config
+from sgg_perception.config.stages import DetectionSettings
+from sgg_perception.detections import Detections
 from sgg_perception.errors import ModelError
 from sgg_perception.models.protocol import Regions, SceneModel
 from sgg_perception.models.runtime.cuda_graph import Graphed
 from sgg_perception.openset.methods import decide
 
-Floats = NDArray[np.float32]
-_SCALARS = 12  # the columns that `_weigh` puts before the pairs
-
-
-class Weighed(NamedTuple):
-    """n regions after the inference."""
-
-    boxes: Floats
-    q: Floats
-    unknown: NDArray[np.bool_]
-    score: Floats
-    best_class: NDArray[np.intp]
-    best_prob: Floats
-    objectness: Floats
-    predicate: NDArray[np.intp]
-    """n x n: each pair's best one."""
-    predicate_prob: Floats
-    appearance: Floats
-    """n x D, where D is 0 for a model that gives none."""
-
 
 class Weigher:
-    def __init__(self, model: SceneModel, settings: Config) -> None:
+    def __init__(self, model: SceneModel, settings: DetectionSettings) -> None:
         self._sizes = len(model.classes), len(model.predicates)
+        self._classes = np.array(model.classes, object)
+        self._predicates = np.array(list(model.predicates) or [""], object)
         self._weigh = Graphed(partial(_weigh, settings))
 
     @torch.inference_mode()
-    def __call__(self, regions: Regions) -> Weighed:
+    def __call__(self, regions: Regions) -> Detections:
         count = len(regions.boxes)
-        if count:
-            table = self._weigh(*_as_tensors(regions, *self._sizes))[0].cpu().numpy()
-        else:
-            table = np.zeros((0, _SCALARS), np.float32)
+        if not count:
+            return Detections()
+        tensors = _as_tensors(regions, *self._sizes)
+        table = self._weigh(*tensors)[0].cpu().numpy()
         if not np.isfinite(table).all():
             raise ModelError("the model's output holds NaN or infinite values")
-        boxes, q, scalars, predicate, predicate_prob, appearance = np.split(
-            table, [4, 7, _SCALARS, _SCALARS + count, _SCALARS + 2 * count], axis=1
+        appearance_width, mask_side = (tensor.shape[-1] for tensor in tensors[-2:])
+        box, evidence, scalars, predicate, predicate_prob, appearance, masks = np.split(
+            table, np.cumsum([4, 3, 5, count, count, appearance_width]), axis=1
         )
-        unknown, score, best_class, best_prob, objectness = scalars.T
-        return Weighed(
-            boxes, q, unknown > 0, score, best_class.astype(np.intp), best_prob, objectness,
-            predicate.astype(np.intp), predicate_prob, appearance,
-        )  # fmt: skip
+        unknown, score, best_class, class_prob, objectness = scalars.T
+        return Detections(
+            box=box,
+            id=np.arange(count),
+            score=score,
+            unknown=unknown > 0,
+            evidence=evidence,
+            nearest_class=self._classes[best_class.astype(np.intp)],
+            appearance=appearance,
+            soft_mask=masks.reshape(count, mask_side, mask_side),
+            class_prob=class_prob,
+            objectness=objectness,
+            predicate=self._predicates[predicate.astype(np.intp)],
+            predicate_prob=predicate_prob,
+        )
 
 
 def _as_tensors(regions: Regions, classes: int, predicates: int) -> list[Tensor]:
@@ -64,7 +56,8 @@ def _as_tensors(regions: Regions, classes: int, predicates: int) -> list[Tensor]
     count = len(regions.boxes)
     device = regions.boxes.device if isinstance(regions.boxes, Tensor) else None
     width = 0 if regions.appearance is None else np.shape(regions.appearance)[-1]
-    shapes = [(4,), (classes,), (count, predicates), (), (classes,), (width,)]
+    side = 0 if regions.masks is None else np.shape(regions.masks)[-1]
+    shapes = [(4,), (classes,), (count, predicates), (), (classes,), (width,), (side, side)]
     tensors = []
     for name, values, shape in zip(Regions._fields, regions, shapes, strict=True):
         given = np.zeros((count, 0)) if values is None else values
@@ -77,13 +70,14 @@ def _as_tensors(regions: Regions, classes: int, predicates: int) -> list[Tensor]
 
 
 def _weigh(
-    settings: Config,
+    settings: DetectionSettings,
     boxes: Tensor,
     class_probs: Tensor,
     predicate_probs: Tensor,
     objectness: Tensor,
     logits: Tensor,
     appearance: Tensor,
+    masks: Tensor,
 ) -> tuple[Tensor]:
     """One table with a row for each region, so that there is one download."""
     both_objects = objectness * objectness[:, None] if objectness.numel() else 1.0
@@ -98,4 +92,5 @@ def _weigh(
     if not settings.calibrated:  # a method's own node scores may say nothing of objectness
         predicate_prob = predicate_prob * both_objects
     scalars = torch.stack([unknown, score, best_class, best_prob, objectness], -1)
-    return (torch.cat([boxes, q, scalars, predicate, predicate_prob, appearance], -1),)
+    columns = [boxes, q, scalars, predicate, predicate_prob, appearance, masks.flatten(1)]
+    return (torch.cat(columns, -1),)

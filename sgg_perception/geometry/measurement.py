@@ -97,13 +97,13 @@ def measure(camera: DepthCamera, boxes: Array, sure: Array) -> Measurement:
     kept = np.where((own.sum(1) * 3 >= kept.sum(1))[:, None], own, kept)
 
     solids = enclose(camera, offsets[inside], depth, kept)
-    solids["slack"] += spans * solids["depth"] / _GRID
-    solids["hidden"] = (in_front.sum(1) >= _SIDE // 2) * spans * solids["depth"]
+    solids["tolerance"] += spans * solids["depth"] / _GRID
+    solids["occluded"] = (in_front.sum(1) >= _SIDE // 2) * spans * solids["depth"]
     solids["coverage"] = coverage
     foot = on_plane[:, SAMPLES:]
     ground = (offsets[2, :, SAMPLES:] * foot).sum(1) / foot.sum(1).clip(min=1) + camera.origin[2]
     level = np.abs(normals @ camera.pose[2, :3]) > 0.9
-    stands = solids["valid"] & level & (np.abs(solids["low"][:, 2] - ground) < solids["slack"])
+    stands = solids["valid"] & level & (np.abs(solids["low"][:, 2] - ground) < solids["tolerance"])
     # An object's lowest points were taken for the plane that it stands on.
     bottom = solids["low"][:, 2]
     bottom[stands] = np.clip(ground, bottom - noise(solids["depth"]), bottom)[stands]

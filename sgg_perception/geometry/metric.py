@@ -54,7 +54,7 @@ class SolidLayout:
                 self._left_on[rows[subject], rows[support]] = True
 
         self._gaps = gaps(solids, solids)
-        self._slack = solids["slack"][:, None] + solids["slack"]
+        self._tolerance = solids["tolerance"][:, None] + solids["tolerance"]
         self._lead = solids["front"] - solids["back"][:, None]
         self._gravity = _Gravity(solids) if has_gravity and nodes else None
         self._holds = self._judge(0)
@@ -72,31 +72,35 @@ class SolidLayout:
         """Like `Pairs.holds`, less what a little error could turn into something else."""
         clear, maybe_on = self._holds.copy(), self.nearly_holds[ON]
         clear[ON + 1 : NEAR] &= ~(maybe_on | maybe_on.T)
-        clear[_IN_FRONT] &= self._lead > self._slack
+        clear[_IN_FRONT] &= self._lead > self._tolerance
         clear[_BEHIND] = clear[_IN_FRONT].T
         return clear
 
     def not_near(self, leeway: int) -> Array:
         """n x n: the pairs that are not near, however close they look."""
-        apart = self._gaps > max(self._near_distance, _REACH) + leeway * self._slack
-        return np.asarray(apart & self.placed & (self._gaps > self._slack))
+        separated = self._gaps > max(self._near_distance, _REACH) + leeway * self._tolerance
+        return np.asarray(separated & self.placed & (self._gaps > self._tolerance))
 
     def disproves(self, edge: Edge, leeway: int = 0) -> bool:
         """Whether an edge of the model's only looks true."""
         pair = self._rows[edge.subject], self._rows[edge.object]
         if not self.placed[pair]:
             return False
-        gap, slack, predicate = self._gaps.item(pair), self._slack.item(pair), edge.predicate
-        apart: bool = gap > max(slack, _REACH) + leeway * slack
+        gap, tolerance, predicate = (
+            self._gaps.item(pair),
+            self._tolerance.item(pair),
+            edge.predicate,
+        )
+        separated: bool = gap > max(tolerance, _REACH) + leeway * tolerance
         if predicate in _RESTING:
-            return apart or bool(self._gravity and self._gravity.cannot_carry[pair])
+            return separated or bool(self._gravity and self._gravity.cannot_carry[pair])
         if predicate in ("near", "next_to"):
-            return apart and bool(gap > self._near_distance)
+            return separated and bool(gap > self._near_distance)
         if predicate == "under":
-            return apart and self._has_gravity and not self._holds[_BELOW][pair]
+            return separated and self._has_gravity and not self._holds[_BELOW][pair]
         if predicate in ("in_front_of", "behind"):
             return bool(self._holds[_BEHIND if predicate == "in_front_of" else _IN_FRONT][pair])
-        return apart and predicate in _TOUCHING
+        return separated and predicate in _TOUCHING
 
     def _judge(self, leeway: int) -> Array:
         on = above = self._left_on
@@ -105,7 +109,7 @@ class SolidLayout:
             above &= ~on | bool(leeway)
             on = (on & self._visible[:, None]) | self._left_on
         surely_on = self._holds[ON] if leeway else on
-        margin, free = leeway * self._slack, ~(surely_on | surely_on.T)
+        margin, free = leeway * self._tolerance, ~(surely_on | surely_on.T)
         above, in_view = above & free, self._in_view & free
         in_front = (self._lead > _DEPTH_MARGIN - margin) & in_view
         near = (self._gaps <= self._near_distance + margin) | on | on.T
@@ -119,35 +123,39 @@ class _Gravity:
     """How each of n solids stands to each other one, where z is up."""
 
     def __init__(self, solids: Array) -> None:
-        low, high, slack = solids["low"].T, solids["high"].T, solids["slack"]
+        low, high, tolerance = solids["low"].T, solids["high"].T, solids["tolerance"]
         (x, y, z), (width, length, _) = centres(solids).T, high - low
-        self._slack = slack
+        self._tolerance = tolerance
         self._overhang = np.maximum(
             abs(x[:, None] - x) - width / 2, abs(y[:, None] - y) - length / 2
         )
 
         # A level patch that was found under objects is a surer top than the highest point.
-        has_deck = np.isfinite(solids["deck"])
-        top = np.where(has_deck, solids["deck"], high[2])
+        has_support = np.isfinite(solids["support_z"])
+        top = np.where(has_support, solids["support_z"], high[2])
         self._clearance, peak = low[2][:, None] - top, high[2][:, None] - top
-        self._hidden = solids["hidden"][:, None]
-        self._play = np.where(has_deck, slack[:, None], 1.5 * np.minimum(slack, slack[:, None]))
+        self._occluded = solids["occluded"][:, None]
+        self._contact_margin = np.where(
+            has_support, tolerance[:, None], 1.5 * np.minimum(tolerance, tolerance[:, None])
+        )
         self._is_raised = self._clearance > (noise(solids["depth"]) + _PAPER)[:, None]
 
         footprints, spans, rise = width * length, np.maximum(width, length), z[:, None] - z
         # A sheet of paper is no higher than its table, but it is the smaller of the two.
-        is_sheet = (footprints[:, None] < footprints / 2) & (rise > -self._play)
-        self._could_rest = ((peak >= self._play) | is_sheet) & (spans[:, None] < 2 * spans)
+        is_sheet = (footprints[:, None] < footprints / 2) & (rise > -self._contact_margin)
+        self._could_rest = ((peak >= self._contact_margin) | is_sheet) & (
+            spans[:, None] < 2 * spans
+        )
         self._is_higher = (self._clearance > 0) & (rise > 0)
-        margin = slack[:, None] + slack
-        floats = low[2][:, None] - self._hidden - high[2] > 2 * margin
+        margin = tolerance[:, None] + tolerance
+        floats = low[2][:, None] - self._occluded - high[2] > 2 * margin
         self.cannot_carry = floats | (high[2][:, None] < low[2] - margin)
 
     def on_and_above(self, placed: Array, leeway: int) -> tuple[Array, Array]:
-        over = placed & (self._overhang <= _FOOTPRINT_MARGIN + leeway * self._slack)
-        play = self._play * (1 + leeway / 2)
-        on = over & self._could_rest & (self._clearance > -0.8 * play)
-        on &= self._clearance < play + self._hidden
+        over = placed & (self._overhang <= _FOOTPRINT_MARGIN + leeway * self._tolerance)
+        margin = self._contact_margin * (1 + leeway / 2)
+        on = over & self._could_rest & (self._clearance > -0.8 * margin)
+        on &= self._clearance < margin + self._occluded
         on &= ~on.T
         if not leeway:
             # What stands on a book is within reach of the table's height too.

@@ -2,92 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import compress
-from typing import NamedTuple
-
 import numpy as np
 
-from sgg_perception.boxes import iou, node_boxes, share_inside
-from sgg_perception.config import Config
+from sgg_perception.boxes import iou, share_inside
+from sgg_perception.config.scene import DepthSettings
+from sgg_perception.detections import Detections
 from sgg_perception.geometry.measurement import Measurement, measure
 from sgg_perception.geometry.projection import Array, DepthCamera
-from sgg_perception.geometry.solids import SOLID, centres
+from sgg_perception.geometry.solids import centres
 from sgg_perception.geometry.surfaces import Surface, find_surfaces
-from sgg_perception.graph import Node
 
 SURFACE = "surface"
 """The label of a level surface that has no other name."""
 
 
-class Sightings(NamedTuple):
-    """What one frame shows, row for row."""
-
-    nodes: list[Node]
-    boxes: Array
-    solids: Array
-    sure: Array
-    """Whether each reaches its threshold. The others can only keep a track alive."""
-
-    def where(self, keep: Array) -> Sightings:
-        nodes = list(compress(self.nodes, keep.tolist()))
-        return Sightings(nodes, self.boxes[keep], self.solids[keep], self.sure[keep])
-
-
-def is_sure(node: Node, score: float, config: Config) -> bool:
-    """Whether a score reaches a node's threshold. Only the model's own labels have one each."""
-    if node.source == "model":
-        return score >= config.threshold(node.unknown)
-    return score >= min(config.known_threshold, config.unknown_threshold)
-
-
-def place(nodes: Sequence[Node], camera: DepthCamera | None, config: Config) -> Sightings:
-    """Measure the nodes, add surfaces, and drop what is out of range."""
-    boxes = node_boxes(nodes)
-    sure = np.array([is_sure(node, node.score, config) for node in nodes], bool)
-    if camera is None or not nodes:
-        return Sightings(list(nodes), boxes, np.zeros(len(nodes), SOLID), sure)
-    measured = measure(camera, boxes, sure)
-    seen = Sightings(list(nodes), boxes, measured.solids, sure)
+def place(seen: Detections, camera: DepthCamera | None, settings: DepthSettings) -> Detections:
+    """Measure the objects, add surfaces, and drop what is out of range."""
+    if camera is None or not seen:
+        return seen
+    measured = measure(camera, seen.box, seen.sure)
+    seen = seen.updated(solid=measured.solids)
     if camera.has_gravity:
-        ground = np.where(_in_range(seen.solids, camera, config), measured.ground, np.nan)
-        seen = _with_surfaces(seen, measured, find_surfaces(camera, boxes, ground), config)
-    if config.min_range or config.max_range:
-        seen = seen.where(_in_range(seen.solids, camera, config))
+        ground = np.where(_in_range(seen.solid, camera, settings), measured.ground, np.nan)
+        seen = _with_surfaces(seen, measured, find_surfaces(camera, seen.box, ground), settings)
+    if settings.min_range or settings.max_range:
+        seen = seen[_in_range(seen.solid, camera, settings)]
     return seen
 
 
-def _in_range(solids: Array, camera: DepthCamera, config: Config) -> Array:
+def _in_range(solids: Array, camera: DepthCamera, settings: DepthSettings) -> Array:
     """An object without a position may be anywhere, so it stays."""
     ranges = np.linalg.norm(centres(solids) - camera.origin, axis=1)
-    within = (ranges >= config.min_range) & (ranges <= (config.max_range or np.inf))
+    within = (ranges >= settings.min_range) & (ranges <= (settings.max_range or np.inf))
     return np.asarray(within | ~solids["valid"])
 
 
 def _with_surfaces(
-    seen: Sightings, measured: Measurement, surfaces: list[Surface], config: Config
-) -> Sightings:
+    seen: Detections, measured: Measurement, surfaces: list[Surface], settings: DepthSettings
+) -> Detections:
     """Give each surface to the detection that it is the top of, or else a node of its own."""
-    nodes, boxes, solids, sure = seen
-    keep = [True] * len(nodes)
+    nameless, keep = [], np.ones(len(seen), bool)
     for surface in surfaces:
-        fit = _fit_to_detections(surface, seen.boxes, measured)
+        fit = _fit_to_detections(surface, seen.box, measured)
         if (fit * seen.sure).any():
-            _give_deck(solids, int((fit * seen.sure).argmax()), surface.solid[0])
-        elif config.surfaces:
-            for doubtful in np.flatnonzero(fit).tolist():
-                keep[doubtful] = False
-            held = surface.holds.tolist()
-            score = max(seen.nodes[index].score for index in held)
-            x0, y0, x1, y1 = surface.box.tolist()
-            node_id = max(node.id for node in nodes) + 1
-            nodes = [*nodes, Node(node_id, SURFACE, score, (x0, y0, x1, y1), source="surface")]
-            boxes = np.vstack([boxes, surface.box], dtype=np.float32)
-            solids = np.append(solids, surface.solid)
-            sure = np.append(sure, seen.sure[held].any())
-            keep.append(True)
-    seen = Sightings(nodes, boxes, solids, sure)
-    return seen if all(keep) else seen.where(np.array(keep))
+            _give_support(seen.solid, int((fit * seen.sure).argmax()), surface.solid[0])
+        elif settings.surfaces:
+            keep &= fit == 0
+            nameless.append(surface)
+    if not nameless:
+        return seen
+    count = len(nameless)
+    return (seen if keep.all() else seen[keep]) + Detections(
+        box=np.array([surface.box for surface in nameless], np.float32),
+        id=seen.id.max() + 1 + np.arange(count),
+        label=np.full(count, SURFACE, object),
+        score=np.array([seen.score[surface.holds].max() for surface in nameless]),
+        source=np.full(count, "surface", object),
+        last_seen_ns=np.full(count, seen.last_seen_ns[0]),
+        sure=np.array([seen.sure[surface.holds].any() for surface in nameless]),
+        solid=np.concatenate([surface.solid for surface in nameless]),
+    )
 
 
 def _fit_to_detections(surface: Surface, boxes: Array, measured: Measurement) -> Array:
@@ -97,15 +71,15 @@ def _fit_to_detections(surface: Surface, boxes: Array, measured: Measurement) ->
     covers[surface.holds] = False
     if covers.any():
         heights = measured.heights[covers]
-        at_level = np.abs(heights - surface.solid["deck"]) < surface.solid["slack"]
+        at_level = np.abs(heights - surface.solid["support_z"]) < surface.solid["tolerance"]
         covers[covers] = at_level.sum(1) > 0.2 * np.isfinite(heights).sum(1)
     return np.asarray(overlap * covers)
 
 
-def _give_deck(solids: Array, index: int, top: Array) -> None:
+def _give_support(solids: Array, index: int, top: Array) -> None:
     """The patch is also the better footprint, as a table's box takes in the chairs around it."""
     solid = solids[index]
-    solid["deck"] = top["deck"]
+    solid["support_z"] = top["support_z"]
     # The patch is sampled coarsely, so the detection's own points may add a little to it.
-    solid["low"][:2] = np.clip(solid["low"], top["low"] - 2 * top["slack"], top["low"])[:2]
-    solid["high"][:2] = np.clip(solid["high"], top["high"], top["high"] + 2 * top["slack"])[:2]
+    solid["low"][:2] = np.clip(solid["low"], top["low"] - 2 * top["tolerance"], top["low"])[:2]
+    solid["high"][:2] = np.clip(solid["high"], top["high"], top["high"] + 2 * top["tolerance"])[:2]

@@ -5,7 +5,7 @@ from math import hypot
 
 from sgg_perception.graph import Box, Edge
 
-CONTACT_SLACK = 0.25
+CONTACT_GAP = 0.25
 """The gap that boxes of touching objects may show, as a share of the smaller box's diagonal."""
 
 _CARRIED = ("on", "in", "sitting_on", "standing_on", "lying_on", "riding")
@@ -28,7 +28,7 @@ def _diagonal(box: Box) -> float:
 
 def _touch(a: Box, b: Box) -> bool:
     gap = max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3])
-    return gap <= 0 or gap <= CONTACT_SLACK * min(_diagonal(a), _diagonal(b))
+    return gap <= 0 or gap <= CONTACT_GAP * min(_diagonal(a), _diagonal(b))
 
 
 def _rests_on(a: Box, b: Box) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sgg_perception.config import Config
+from sgg_perception.config.geometry import GeometrySettings
 from sgg_perception.geometry.image_plane import stated_edges, with_stated
 from sgg_perception.geometry.metric import SolidLayout
 from sgg_perception.geometry.pairs import NEAR, BoxLayout
@@ -21,15 +21,15 @@ class Relations:
         nodes: Sequence[Node],
         model_edges: Iterable[Edge],
         solids: SolidLayout | None,
-        config: Config,
+        settings: GeometrySettings,
     ) -> None:
-        self.nodes, self.solids, self._limit = nodes, solids, config.max_geometric_edges
+        self.nodes, self.solids, self._limit = nodes, solids, settings.max_geometric_edges
         visible = np.array([node.visible for node in nodes], bool)
         self.in_view = visible[:, None] & visible
-        stated = stated_edges([node for node in nodes if node.visible], model_edges, config)
+        stated = stated_edges([node for node in nodes if node.visible], model_edges, settings)
         self.stated = [edge for edge in stated if solids is None or not solids.disproves(edge)]
 
-        self.boxes = BoxLayout(nodes, config.near_rule)
+        self.boxes = BoxLayout(nodes, settings.near_rule)
         self.image = self.boxes.pairs()
         self.image.holds[:] &= self.in_view
         if solids is not None:

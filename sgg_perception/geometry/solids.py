@@ -4,26 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from sgg_perception.detections import SOLID
 from sgg_perception.geometry.projection import Array, DepthCamera
 
-_PROBES = 12
-
-SOLID = np.dtype(
-    [
-        ("valid", bool),
-        ("low", np.float64, 3),  # Corners of the axis-aligned box around the visible points.
-        ("high", np.float64, 3),
-        ("front", np.float64),  # The nearest and furthest point along the direction of view.
-        ("back", np.float64),
-        ("depth", np.float64),  # The mean depth of the points.
-        ("slack", np.float64),  # How far off a side of the box may be.
-        ("coverage", np.float64),  # The share of its box that has depth, weighted to the centre.
-        ("hidden", np.float64),  # How much further down it may reach, behind something nearer.
-        ("deck", np.float64),  # The height of a level surface that it offers, or NaN.
-        ("probes", np.float64, (_PROBES, 3)),  # A few of the points, to look for it again.
-    ],
-    align=True,
-)
+_POINTS = SOLID["points"].shape[0]
 
 
 def enclose(camera: DepthCamera, offsets: Array, depth: Array, kept: Array) -> Array:
@@ -41,11 +25,11 @@ def enclose(camera: DepthCamera, offsets: Array, depth: Array, kept: Array) -> A
     solids["low"], solids["high"] = low[:, :3] + camera.origin, high[:, :3] + camera.origin
     solids["front"], solids["back"] = low[:, 3], high[:, 3]
     solids["depth"] = (depth * kept).sum(1) / counts.clip(min=1)
-    solids["slack"] = 2 * noise(solids["depth"])
-    solids["deck"], solids["coverage"] = np.nan, 1
-    ranks = (counts[:, None] * (np.arange(_PROBES) + 0.5) / _PROBES).astype(np.intp)
-    probes = np.argsort(~kept, kind="stable")[each[:, None], ranks]
-    solids["probes"] = offsets[:, each[:, None], probes].transpose(1, 2, 0) + camera.origin
+    solids["tolerance"] = 2 * noise(solids["depth"])
+    solids["support_z"], solids["coverage"] = np.nan, 1
+    ranks = (counts[:, None] * (np.arange(_POINTS) + 0.5) / _POINTS).astype(np.intp)
+    chosen = np.argsort(~kept, kind="stable")[each[:, None], ranks]
+    solids["points"] = offsets[:, each[:, None], chosen].transpose(1, 2, 0) + camera.origin
     return solids
 
 
@@ -62,5 +46,5 @@ def centres(solids: Array) -> Array:
 def gaps(first: Array, second: Array) -> Array:
     """n x m: the distance between the nearest points of each two solids."""
     low, high = first["low"].T[:, :, None], first["high"].T[:, :, None]
-    apart = np.maximum(low - second["high"].T[:, None], second["low"].T[:, None] - high)
-    return np.asarray(np.sqrt((np.maximum(apart, 0) ** 2).sum(0)))
+    separation = np.maximum(low - second["high"].T[:, None], second["low"].T[:, None] - high)
+    return np.asarray(np.sqrt((np.maximum(separation, 0) ** 2).sum(0)))

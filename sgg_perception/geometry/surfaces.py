@@ -23,7 +23,7 @@ class Surface(NamedTuple):
 
     box: Array
     solid: Array
-    """One `SOLID`, whose deck is the patch's height."""
+    """One `SOLID`, whose `support_z` is the patch's height."""
     holds: Array
     """Indices of the objects that stand on it."""
 
@@ -44,15 +44,15 @@ def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surf
     level = _is_level(offsets, heights, tolerance / 4)
 
     surfaces = []
-    for standing in levels:
-        on_level = level & (np.abs(heights - float(ground[standing].mean())) < tolerance)
-        for cells, holds in _patches(on_level, boxes[standing] / cell):
+    for objects in levels:
+        on_level = level & (np.abs(heights - float(ground[objects].mean())) < tolerance)
+        for cells, holds in _patches(on_level, boxes[objects] / cell):
             points = offsets.reshape(3, 1, -1)[..., cells]
             solid = enclose(camera, points, depth.take(cells)[None], np.ones((1, len(cells)), bool))
-            solid["deck"] = ground[standing[holds]].mean()
+            solid["support_z"] = ground[objects[holds]].mean()
             y, x = np.divmod(cells, depth.shape[1])
             box = np.array([x.min(), y[0], x.max() + 1, y[-1] + 1], np.float32) * cell
-            surfaces.append(Surface(np.minimum(box, (width, height) * 2), solid, standing[holds]))
+            surfaces.append(Surface(np.minimum(box, (width, height) * 2), solid, objects[holds]))
     return surfaces
 
 

@@ -24,6 +24,8 @@ class Regions(NamedTuple):
     """n x C. Only the `energy` method needs them."""
     appearance: Any = None
     """n x D unit vectors. Teaching needs them, and tracking is better with them."""
+    masks: Any = None
+    """n x m x m: the probability that a pixel shows the object, each stretched over its box."""
 
 
 class SceneModel(Protocol):

@@ -42,7 +42,7 @@ def to_networkx(graph: SceneGraph, basis: str = "image") -> networkx.MultiDiGrap
     import networkx
 
     result = networkx.MultiDiGraph(stamp_ns=graph.stamp_ns, epoch=graph.epoch)
-    names = [field.name for field in fields(Node) if field.name not in ("id", "appearance")]
+    names = [field.name for field in fields(Node) if field.compare and field.name != "id"]
     for node in graph.nodes:
         result.add_node(node.id, **{name: getattr(node, name) for name in names})
     for edge in edges_of(graph, basis):

@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgg_perception.boxes import iou
+from sgg_perception.boxes import SAME_OBJECT_IOU, iou, node_boxes
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import Node, SceneGraph
 from sgg_perception.io.annotations import Annotations
-
-_LEAST_OVERLAP = 0.5
 
 
 class Found(NamedTuple):
@@ -49,9 +47,9 @@ def main_object(graph: SceneGraph) -> Node | None:
 
 def object_in(graph: SceneGraph, box: Array) -> Node | None:
     """The surest of the nodes that fit a box."""
-    boxes = np.array([node.box for node in graph.nodes]).reshape(-1, 4)
+    boxes = node_boxes(graph.nodes)
     fits = zip(graph.nodes, iou(box[None], boxes)[0], strict=True)
-    fitting = [(overlap * node.score, node) for node, overlap in fits if overlap >= _LEAST_OVERLAP]
+    fitting = [(overlap * node.score, node) for node, overlap in fits if overlap >= SAME_OBJECT_IOU]
     return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
 

@@ -5,21 +5,22 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from sgg_perception.boxes import area, intersection
+from sgg_perception.boxes import share_inside, suppress
+from sgg_perception.detections import Detections
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.geometry.projection import Array
-from sgg_perception.graph import UNKNOWN, Node
+from sgg_perception.graph import UNKNOWN
 from sgg_perception.teaching.store import Example, LessonFile
 
 MAX_EXAMPLES = 2000
 MAX_LABEL_LENGTH = 100
 _AGAINST_KNOWN = 0.75
 """It takes a closer likeness to overrule a class that the model knows."""
+_NESTED = 0.7
 _log = logging.getLogger(__name__)
 
 
@@ -92,36 +93,24 @@ class TaughtObjects:
             self._by_length[length] = _templates(alike)
         return before - self._names()
 
-    def rename(self, nodes: Sequence[Node], threshold: float) -> Sequence[Node]:
-        """Give each node that looks like a taught example that example's label."""
-        renamed = list(nodes)
-        for length, (labels, templates) in self._by_length.items():
-            looks = {
-                row: node.appearance
-                for row, node in enumerate(nodes)
-                if node.appearance is not None and len(node.appearance) == length
-            }
-            cosines = np.reshape(list(looks.values()), (-1, length)) @ templates.T
-            rows, bests = list(looks), cosines.argmax(1)
-            likeness = cosines.max(1) * [
-                1 if nodes[row].unknown else _AGAINST_KNOWN for row in rows
-            ]
-            named: list[Node] = []
-            for index in np.argsort(-likeness)[: np.count_nonzero(likeness >= threshold)]:
-                node, label = nodes[rows[index]], labels[bests[index]]
-                if not _is_nested(node, [other for other in named if other.label == label]):
-                    named.append(replace(node, label=label, unknown=False, source="taught"))
-                    renamed[rows[index]] = named[-1]
-        return renamed
+    def rename(self, seen: Detections, threshold: float) -> Detections:
+        """Give each object that looks like a taught example that example's label."""
+        if seen.appearance.shape[1] not in self._by_length:
+            return seen
+        labels, templates = self._by_length[seen.appearance.shape[1]]
+        cosines = seen.appearance @ templates.T
+        likeness = cosines.max(1) * np.where(seen.unknown, 1, _AGAINST_KNOWN)
+        rows = np.argsort(-likeness)[: np.count_nonzero(likeness >= threshold)]
+        names, boxes = np.array(labels, object)[cosines[rows].argmax(1)], seen.box[rows]
+        # A saucer's box shows the cup on it, and so looks like one.
+        inside = share_inside(boxes, boxes) > _NESTED
+        kept = suppress((inside | inside.T) & (names[:, None] == names))
+        label, unknown, source = seen.label.copy(), seen.unknown.copy(), seen.source.copy()
+        label[rows[kept]], unknown[rows[kept]], source[rows[kept]] = names[kept], False, "taught"
+        return seen.updated(label=label, unknown=unknown, source=source)
 
     def _names(self) -> set[str]:
         return {label for labels, _ in self._by_length.values() for label in labels}
-
-
-def _is_nested(node: Node, others: Sequence[Node]) -> bool:
-    """A saucer's box shows the cup on it, and so looks like one."""
-    own, boxes = np.array([node.box]), np.reshape([other.box for other in others], (-1, 4))
-    return bool((intersection(own, boxes) > 0.7 * np.minimum(area(own), area(boxes))).any())
 
 
 def _templates(examples: Sequence[Example]) -> tuple[list[str], Array]:

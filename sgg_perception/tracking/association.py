@@ -15,7 +15,7 @@ from sgg_perception.graph import Node
 from sgg_perception.tracking.presence import OTHER_COLOUR, SAME_COLOUR
 from sgg_perception.tracking.state import colour_gap
 
-_SAME_DECK = 0.06
+_SAME_SUPPORT_Z = 0.06
 
 
 class Side(NamedTuple):
@@ -45,22 +45,27 @@ class Matcher:
         self._is_surface = np.array([node.source == "surface" for node in sightings.nodes])
 
     def by_place(
-        self, expected: Sequence[Array], is_fresh: Array, standing: Array, sure: Array, play: float
+        self,
+        expected: Sequence[Array],
+        is_fresh: Array,
+        priority: Array,
+        sure: Array,
+        margin: float,
     ) -> tuple[Array, Array]:
         """Pair the tracks with sightings near their place; returns the rows of both.
 
-        `expected` holds guesses of each track's box, which may be `play` pixels off. They count
-        where `is_fresh`, or where there is no position to go by. `standing` favours a track.
+        `expected` holds guesses of each track's box, which may be `margin` pixels off. They count
+        where `is_fresh`, or where there is no position to go by. `priority` favours a track.
         """
         old, new = self._old["solid"], self._new["solid"]
-        grow = np.array([-play, -play, play, play])
+        grow = np.array([-margin, -margin, margin, margin])
         overlap = iou(np.array(expected) + grow, self._new["box"] + grow)
         overlap = (overlap * (area(np.array(expected)) > 0)[..., None]).max(0)
         fit = overlap
         placed = old["valid"][:, None] & new["valid"]
         if placed.any():
             gap = gaps(old, new)
-            touching = gap < old["slack"][:, None] + new["slack"]
+            touching = gap < old["tolerance"][:, None] + new["tolerance"]
             # In the image a far object lines up with a near one; only fast motion explains that.
             level = abs(old["depth"][:, None] - new["depth"]) < 0.15 * new["depth"]
             fit = overlap * np.where(touching | ~placed, 1, is_fresh[:, None] * (0.6 + 0.4 * level))
@@ -68,8 +73,12 @@ class Matcher:
             # The corner of a table at the image's border is nothing like the table, but lies in it.
             is_part = placed & (gap == 0) & self._same_label & ~self._new["whole"]
             fit = np.maximum(fit, 0.35 * is_part)
-            same_deck = placed & touching & (abs(old["deck"][:, None] - new["deck"]) < _SAME_DECK)
-            fit = np.where(same_deck, 0.5 + fit / 2, fit * ~(self._is_surface & (overlap < 0.5)))
+            same_support = (
+                placed
+                & touching
+                & (abs(old["support_z"][:, None] - new["support_z"]) < _SAME_SUPPORT_Z)
+            )
+            fit = np.where(same_support, 0.5 + fit / 2, fit * ~(self._is_surface & (overlap < 0.5)))
 
         need = (
             0.35
@@ -92,7 +101,7 @@ class Matcher:
             + 0.3 * likeness
             + 0.3 * sure[columns]
         )
-        worth += standing[rows] + 0.2 * (1 - np.minimum(recoloured / 100, 1))
+        worth += priority[rows] + 0.2 * (1 - np.minimum(recoloured / 100, 1))
         # Squared, so that one good pair is not broken up to make two poor ones.
         return self._assign(rows, columns, worth.clip(min=0) ** 2 * ~replaced)
 
@@ -119,7 +128,7 @@ def _closeness(old: Array, new: Array) -> Array:
     """Like the IoU of boxes, but in 3D, where only the side of an object that is seen counts."""
     offsets = centres(old["solid"]).T[:, :, None] - centres(new["solid"]).T[:, None]
     first, second = old["face"].max(1)[:, None] + 0.01, new["face"].max(1) + 0.01
-    reach = (first + second) / 4 + old["solid"]["slack"][:, None] + new["solid"]["slack"]
+    reach = (first + second) / 4 + old["solid"]["tolerance"][:, None] + new["solid"]["tolerance"]
     alike = np.minimum(first, second) / np.maximum(first, second)
     return np.asarray(0.8 * alike * np.exp(-(offsets**2).sum(0) / (reach**2 + 1e-9)))
 

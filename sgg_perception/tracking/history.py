@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Set
 
-from sgg_perception.config import Config
+from sgg_perception.config.stages import SceneSettings
 from sgg_perception.geometry import metric
 from sgg_perception.geometry.image_plane import with_stated
 from sgg_perception.geometry.pairs import IMAGE_PREDICATES, NEAR
@@ -41,14 +41,14 @@ class History:
         moving: Set[int],
         ended: Mapping[int, EventKind],
         tick: Tick,
-        config: Config,
+        settings: SceneSettings,
     ) -> tuple[tuple[Edge, ...], tuple[Event, ...]]:
         """The edges to publish, and the events: endings first, so that they replay in order."""
         before, after = self._nodes, {node.id: node for node in found.nodes}
         self._nodes = after
         changes: dict[Basis, _Changes] = {}
-        image, changes["image"] = self._image_edges(found, moving, tick, config)
-        measured, changes["metric"] = self._metric_edges(found, tick, config)
+        image, changes["image"] = self._image_edges(found, moving, tick, settings)
+        measured, changes["metric"] = self._metric_edges(found, tick, settings)
 
         def of_edges(kind: EventKind, nodes: Mapping[int, Node]) -> list[Event]:
             return [
@@ -67,11 +67,11 @@ class History:
         return (*image, *measured), events
 
     def _image_edges(
-        self, found: Relations, moving: Set[int], tick: Tick, config: Config
+        self, found: Relations, moving: Set[int], tick: Tick, settings: SceneSettings
     ) -> tuple[tuple[Edge, ...], _Changes]:
         def doubt(edge: Edge) -> float:
             # Between objects at rest, a weak relation that comes or goes is the model wavering.
-            is_weak = edge.score < config.relation_threshold + _SCORE_MARGIN
+            is_weak = edge.score < settings.relation_threshold + _SCORE_MARGIN
             at_rest = edge.subject not in moving and edge.object not in moving
             is_false = found.solids is not None and found.solids.disproves(edge, leeway=1)
             return _WEAK_EDGE_SECONDS if is_weak and at_rest and not is_false else 0.0
@@ -82,19 +82,19 @@ class History:
         if found.solids is not None:
             nearly[NEAR] &= ~found.solids.not_near(leeway=1)
         doubts = Doubts(nearly, pairs.holds, found.in_view, found.in_view)
-        drawn = self._image.update(found.nodes, pairs, doubts, tick, config.max_geometric_edges)
+        drawn = self._image.update(found.nodes, pairs, doubts, tick, settings.max_geometric_edges)
         stated = list(self._stated.published.values())
         return with_stated(stated, drawn), changes + self._image.changes(pairs.predicates)
 
     def _metric_edges(
-        self, found: Relations, tick: Tick, config: Config
+        self, found: Relations, tick: Tick, settings: SceneSettings
     ) -> tuple[list[Edge], _Changes]:
         solids = found.solids
         if solids is None:
             return [], []
         allowed = found.in_view | ~metric.IN_VIEW_ONLY[:, None, None]
         doubts = Doubts(solids.nearly_holds, solids.clearly_holds(), allowed, solids.placed)
-        limit = config.max_geometric_edges
+        limit = settings.max_geometric_edges
         edges = self._metric.update(found.nodes, solids.pairs(), doubts, tick, limit)
         # Every node lies somewhere to every other, which is no news; what it rests on is.
         rested, self.resting = self.resting, self._metric.pairs_with(metric.ON)

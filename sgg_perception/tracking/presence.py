@@ -49,7 +49,7 @@ def look_for(state: Array, rgb: Array, camera: DepthCamera | None, is_fresh: Arr
         placed = solids["valid"]
         in_view &= ~(placed & _is_hidden(boxes, solids, camera))
         # Depth cannot tell a sheet of paper from the table, so there the colours decide.
-        is_flat = (solids["high"] - solids["low"]).min(1) < solids["slack"]
+        is_flat = (solids["high"] - solids["low"]).min(1) < solids["tolerance"]
         # A sliver at the border or between holes is too poorly measured to be looked for.
         is_large = (boxes[:, 2:] - boxes[:, :2]).min(1) > 0.15 * min(rgb.shape[:2])
         is_sound = placed & (state["whole"] | is_large)
@@ -60,14 +60,14 @@ def look_for(state: Array, rgb: Array, camera: DepthCamera | None, is_fresh: Arr
 
 
 def _is_hidden(boxes: Array, solids: Array, camera: DepthCamera) -> Array:
-    nearest = camera.project(solids["probes"])[2].min(1) - 2 * solids["slack"]
+    nearest = camera.project(solids["points"])[2].min(1) - 2 * solids["tolerance"]
     depth = camera.read(*pixels_in(boxes, _CENTRE))
     return np.asarray(((depth > 0) & (depth < nearest[:, None])).mean(1) > 0.4)
 
 
 def _is_seen_through(solids: Array, camera: DepthCamera) -> Array:
     """Whether the rays to most of an object's points, and those beside them, now go further."""
-    columns, rows, expected = camera.project(solids["probes"])
+    columns, rows, expected = camera.project(solids["points"])
     reach = _CROSS * max(1, round(_AIM * camera.intrinsics.fx))
     depth = camera.read(
         np.rint(columns).clip(-1e6, 1e6).astype(np.int64)[..., None] + reach[0],

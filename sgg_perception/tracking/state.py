@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from sgg_perception.boxes import area, intersection
-from sgg_perception.geometry.placement import Sightings
+from sgg_perception.detections import SOLID, Detections
 from sgg_perception.geometry.projection import Array, DepthCamera, grid_spots, pixels_in, ring_spots
-from sgg_perception.geometry.solids import SOLID, centres
+from sgg_perception.geometry.solids import centres
 from sgg_perception.tracking.clock import DEADLINE, Tick
 
 _SPOTS = np.concatenate([grid_spots(5, margin=0.15), ring_spots(7, margin=0.2)[:25]])
@@ -34,18 +34,18 @@ STATE = np.dtype(
 )
 
 
-def describe(seen: Sightings, rgb: Array, camera: DepthCamera | None, now: float) -> Array:
+def describe(seen: Detections, rgb: Array, camera: DepthCamera | None, now: float) -> Array:
     """The state that each sighting would start a track with."""
-    state = np.zeros(len(seen.nodes), STATE)
-    state["box"], state["solid"] = seen.boxes, seen.solids
-    state["inside"], state["around"] = palettes(rgb, seen.boxes)
+    state = np.zeros(len(seen), STATE)
+    state["box"], state["solid"] = seen.box, seen.solid
+    state["inside"], state["around"] = palettes(rgb, seen.box)
     state["seen_at"] = state["doubted_since"] = now
     if camera is not None:
-        sides = seen.boxes[:, 2:] - seen.boxes[:, :2]
-        state["face"] = sides * seen.solids["depth"][:, None] / camera.intrinsics[:2]
+        sides = seen.box[:, 2:] - seen.box[:, :2]
+        state["face"] = sides * seen.solid["depth"][:, None] / camera.intrinsics[:2]
         size = np.array(rgb.shape[1::-1])
-        clearance = np.minimum(seen.boxes[:, :2], size - seen.boxes[:, 2:]) / size
-        state["whole"] = (clearance.min(1) > _BORDER) & (seen.solids["coverage"] > _COVERAGE)
+        clearance = np.minimum(seen.box[:, :2], size - seen.box[:, 2:]) / size
+        state["whole"] = (clearance.min(1) > _BORDER) & (seen.solid["coverage"] > _COVERAGE)
     return state
 
 
@@ -99,13 +99,15 @@ def _merge_solids(old: Array, new: Array, camera: DepthCamera) -> None:
     was, now = old["solid"], new["solid"]
     both = was["valid"] & now["valid"]
     # A surface is only looked for under detected objects, and stays when they go.
-    bare = both & np.isnan(now["deck"]) & (was["deck"] > now["low"][:, 2] - now["slack"])
-    bare &= was["deck"] < now["high"][:, 2] + now["slack"]
-    now["deck"][bare] = was["deck"][bare]
+    bare = (
+        both & np.isnan(now["support_z"]) & (was["support_z"] > now["low"][:, 2] - now["tolerance"])
+    )
+    bare &= was["support_z"] < now["high"][:, 2] + now["tolerance"]
+    now["support_z"][bare] = was["support_z"][bare]
     if new["whole"].all():
         return
     # A table that runs out of the image goes on where it was seen before.
-    goes_on = both & ~new["whole"] & (abs(was["deck"] - now["deck"]) < now["slack"])
+    goes_on = both & ~new["whole"] & (abs(was["support_z"] - now["support_z"]) < now["tolerance"])
     for side, further in ("low", np.minimum), ("high", np.maximum):
         now[side][goes_on, :2] = further(now[side], was[side])[goes_on, :2]
 
@@ -114,16 +116,18 @@ def _merge_solids(old: Array, new: Array, camera: DepthCamera) -> None:
     if lesser.any():
         expected = projected_boxes(old, camera)
         # A pose that is a little off would put the last sliver of an object outside the image.
-        play = np.tile(expected[:, 2:] - expected[:, :2], 2) * (-1, -1, 1, 1) / 2
-        expected = clipped(expected + play, *camera.depth.shape[::-1])
+        margin = np.tile(expected[:, 2:] - expected[:, :2], 2) * (-1, -1, 1, 1) / 2
+        expected = clipped(expected + margin, *camera.depth.shape[::-1])
         shared = intersection(expected[:, None], new["box"][:, None])[:, 0, 0]
         stayed = shared > 0.3 * np.minimum(area(expected), area(new["box"]))
-        apart = np.maximum(was["low"] - now["high"], now["low"] - was["high"]).max(1)
+        separation = np.maximum(was["low"] - now["high"], now["low"] - was["high"]).max(1)
         # The camera has moved since, so the old solid's front and back are measured anew.
         middle = (centres(was) - camera.origin) @ camera.forward
         half = (was["back"] - was["front"]) / 2
         was["front"], was["back"] = middle - half, middle + half
-        _take_solids(new, old, lesser & stayed & (~now["valid"] | (apart < 2 * was["slack"])))
+        _take_solids(
+            new, old, lesser & stayed & (~now["valid"] | (separation < 2 * was["tolerance"]))
+        )
 
 
 def _take_solids(new: Array, old: Array, rows: Array) -> None:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Set
 from dataclasses import replace
 from math import exp
+from typing import Any
 
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN, Node
@@ -22,6 +23,7 @@ _OTHER_LOOK = 0.55
 _GLIMPSE_SECONDS = 0.3
 _CREDIT = 1 / 3
 _VIEWS, _VIEW_SECONDS = 3, 0.5
+_LABEL_FIELDS = ("label", "unknown", "evidence", "nearest_class", "source")
 
 
 class Track:
@@ -31,6 +33,8 @@ class Track:
         self.id: int | None = None
         self.node = sighting
         """The latest sighting that had the track's label."""
+        self.latest = sighting
+        """The latest sighting that was shown, whatever its label."""
         self.box = sighting.box
         self.appearance = sighting.appearance
         self.score = self.best_score = sighting.score
@@ -50,13 +54,28 @@ class Track:
         return self.best_score >= _PLAIN_SCORE or self.sure_for + tick.step >= tick.patience
 
     @property
-    def standing(self) -> float:
+    def priority(self) -> float:
         """Its claim to a sighting that others fit too: greatest if published and long seen."""
         return 0.4 * (self.visible and self.id is not None) + 0.2 * min(self.sure_for, 1.0)
 
     @property
     def is_glimpse(self) -> bool:
         return self.sure_for < _GLIMPSE_SECONDS and self.best_score < _PLAIN_SCORE
+
+    def as_node(self, **more: Any) -> Node:
+        """Its latest sighting, with the identity, label and score that have built up."""
+        assert self.id is not None
+        return replace(
+            self.latest,
+            **{name: getattr(self.node, name) for name in _LABEL_FIELDS},
+            id=self.id,
+            score=self.score,
+            box=self.box,
+            visible=self.visible,
+            last_seen_ns=self.last_seen_ns,
+            appearance=self.appearance,
+            **more,
+        )
 
     def has_credit(self, tick: Tick) -> bool:
         """Lesser evidence keeps it visible for a share of the time that it was surely seen."""
@@ -69,7 +88,7 @@ class Track:
             self.sure_for, self.sure_at = self.sure_for + min(tick.step, 1.0), tick.now
         self.visible = is_sure or (self.visible and self.has_credit(tick))
         if self.visible:
-            self.box, self.last_seen_ns = sighting.box, tick.stamp_ns
+            self.latest, self.box, self.last_seen_ns = sighting, sighting.box, tick.stamp_ns
         if sighting.appearance is not None:
             self.appearance = sighting.appearance
             self._keep_view(sighting, tick)
@@ -94,7 +113,7 @@ class Track:
             self.relabel(sighting)
 
     def relabel(self, sighting: Node) -> None:
-        """Take a sighting's label, with the standing that the old label had."""
+        """Take a sighting's label, with the votes that the old label had."""
         votes = self._votes
         votes[sighting.label] = max(votes.values(), default=sighting.score)
         if sighting.label != self.node.label:

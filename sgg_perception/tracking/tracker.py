@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgg_perception.boxes import iou
-from sgg_perception.config import Config
+from sgg_perception.boxes import same_object
+from sgg_perception.config.scene import TrackingSettings
+from sgg_perception.detections import Detections
 from sgg_perception.frame import Frame
-from sgg_perception.geometry.placement import Sightings
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.graph import UNKNOWN, EventKind
 from sgg_perception.tracking.association import Matcher, Side
@@ -66,13 +66,13 @@ class Tracker:
         return self.tick is None or frame.stamp_ns >= self.tick.stamp_ns
 
     def update(
-        self, seen: Sightings, frame: Frame, camera: DepthCamera | None, config: Config
+        self, seen: Detections, frame: Frame, camera: DepthCamera | None, settings: TrackingSettings
     ) -> Update:
         """Take the next frame, which it `can_follow`."""
         self._ended = {}
-        tick, motion = self._advance(frame, camera, config)
+        tick, motion = self._advance(frame, camera, settings)
         new = describe(seen, frame.rgb, camera, tick.now)
-        is_fresh = tick.now - tick.step - self._state["seen_at"] <= config.image_memory
+        is_fresh = tick.now - tick.step - self._state["seen_at"] <= settings.image_memory
         expected = self._predict(motion, tick, camera, is_fresh)
 
         owners = np.full(len(new), -1)
@@ -85,9 +85,9 @@ class Tracker:
                 Side(seen.nodes, [node.appearance for node in seen.nodes], new),
             )
             guesses = [clipped(boxes, frame.width, frame.height) for boxes in expected]
-            play = frame.width * (0.005 + 0.03 * min(tick.step, 1.0))
-            standing = np.array([track.standing for track in self.tracks])
-            rows, columns = matcher.by_place(guesses, is_fresh, standing, seen.sure, play)
+            margin = frame.width * (0.005 + 0.03 * min(tick.step, 1.0))
+            priority = np.array([track.priority for track in self.tracks])
+            rows, columns = matcher.by_place(guesses, is_fresh, priority, seen.sure, margin)
             owners[columns] = rows
         missed = np.ones(len(self.tracks), bool)
         missed[owners[owners >= 0]] = False
@@ -107,17 +107,17 @@ class Tracker:
             owners[born] = len(self.tracks) + np.arange(len(born))
             self.tracks += [Track(seen.nodes[column], tick) for column in born.tolist()]
             self._state = np.concatenate([self._state, new[born]])
-        return self._conclude(seen, owners, camera, tick, config)
+        return self._conclude(seen, owners, camera, tick, settings)
 
     def _advance(
-        self, frame: Frame, camera: DepthCamera | None, config: Config
+        self, frame: Frame, camera: DepthCamera | None, settings: TrackingSettings
     ) -> tuple[Tick, Motion]:
         """Move the clock on, and let go of what cannot be followed into this frame."""
         motion, last = self._motion(frame.rgb), self.tick
         elapsed = (frame.stamp_ns - last.stamp_ns) / 1e9 if last else 0.0
         step = elapsed or _NOMINAL_STEP
         # Where the stamps do not say that a frame follows the last, the pictures must.
-        follows = 0 < elapsed <= max(config.image_memory, 1.5)
+        follows = 0 < elapsed <= max(settings.image_memory, 1.5)
         is_cut = motion.kind == "cut" or (motion.kind == "blank" and not follows)
         now = last.now + step if last else 0.0
         # Nothing came before the first frame of a scene, so nothing in it is worth doubting.
@@ -126,7 +126,7 @@ class Tracker:
         self._follow_pose(frame, camera, motion)
         unseen_for = now - self._state["seen_at"]
         is_placed = self._state["solid"]["valid"] & self._is_anchored
-        keep = unseen_for <= np.where(is_placed, config.memory, config.image_memory)
+        keep = unseen_for <= np.where(is_placed, settings.memory, settings.image_memory)
         keep |= (unseen_for <= step + 1e-6) & (not is_cut)
         if is_cut:
             keep &= is_placed & (elapsed > 0)
@@ -180,7 +180,7 @@ class Tracker:
         return Presence(*flags)
 
     def _continue(
-        self, seen: Sightings, new: Array, owners: Array, camera: DepthCamera | None, tick: Tick
+        self, seen: Detections, new: Array, owners: Array, camera: DepthCamera | None, tick: Tick
     ) -> None:
         columns = np.flatnonzero(owners >= 0)
         rows = owners[columns]
@@ -204,7 +204,12 @@ class Tracker:
                 track.box, track.last_seen_ns = (x0, y0, x1, y1), tick.stamp_ns
 
     def _conclude(
-        self, seen: Sightings, owners: Array, camera: DepthCamera | None, tick: Tick, config: Config
+        self,
+        seen: Detections,
+        owners: Array,
+        camera: DepthCamera | None,
+        tick: Tick,
+        settings: TrackingSettings,
     ) -> Update:
         """Confirm new tracks, end those that are over, and report."""
         ids = {}
@@ -216,7 +221,7 @@ class Tracker:
                 if track.id is not None:
                     ids[node.id] = track.id
         self._hide_doubles(tick)
-        self._end_tracks(tick, config)
+        self._end_tracks(tick, settings)
 
         confirmed = np.array([track.id is not None for track in self.tracks], bool)
         tracks = list(compress(self.tracks, confirmed.tolist()))
@@ -232,11 +237,11 @@ class Tracker:
         is_sure = np.array([track.sure_at == tick.now for track in self.tracks], bool)
         lesser = [row for row in np.flatnonzero(~is_sure).tolist() if self.tracks[row].visible]
         if lesser and is_sure.any():
-            overlap = iou(self._state["box"][lesser], self._state["box"][is_sure]).max(1)
-            for row in compress(lesser, overlap > 0.5):
+            doubled = same_object(self._state["box"][lesser], self._state["box"][is_sure]).any(1)
+            for row in compress(lesser, doubled):
                 self.tracks[row].visible = False
 
-    def _end_tracks(self, tick: Tick, config: Config) -> None:
+    def _end_tracks(self, tick: Tick, settings: TrackingSettings) -> None:
         state = self._state
         unseen_for = tick.now - state["seen_at"]
         visible = np.array([track.visible for track in self.tracks], bool)
@@ -248,15 +253,15 @@ class Tracker:
         overdue = ~visible & (tick.now - sure_at >= tick.patience)
         gone = ~visible & (tick.now - state["doubted_since"] >= max(tick.patience, 1e-6))
         # What was only glimpsed, and is not found again in plain view, was likely never there.
-        doubted = state["missed_for"] > np.maximum(config.image_memory, 2 * sure_for)
-        doubted |= glimpsed & (tick.now - sure_at > config.image_memory)
+        doubted = state["missed_for"] > np.maximum(settings.image_memory, 2 * sure_for)
+        doubted |= glimpsed & (tick.now - sure_at > settings.image_memory)
         keep = ~(gone | (overdue & (doubted | ~confirmed)))
         if (overdue & keep).any():
             labels = np.array([track.node.label for track in self.tracks], object)
             keep[overdue] &= ~_is_taken(state["solid"], labels, overdue, visible & confirmed)
         remembered = np.flatnonzero(keep & ~visible & confirmed)
         oldest_last = remembered[np.argsort(unseen_for[remembered], kind="stable")]
-        keep[oldest_last[config.max_remembered :]] = False
+        keep[oldest_last[settings.max_remembered :]] = False
         self._ended |= {t.id: "gone" for t in compress(self.tracks, gone) if t.id is not None}
         self._keep(keep)
 
@@ -269,7 +274,7 @@ def _is_taken(solids: Array, labels: Array, unseen: Array, visible: Array) -> Ar
     """For each unseen track, whether a visible one fills its room. One object is one node."""
     visible = visible & solids["valid"]
     own, others = solids[unseen], solids[visible]
-    pad = own["slack"][:, None, None] / 2
+    pad = own["tolerance"][:, None, None] / 2
     low, high = own["low"][:, None] - pad, own["high"][:, None] + pad
     other_low, other_high = others["low"] - pad, others["high"] + pad
     shared = np.maximum(np.minimum(high, other_high) - np.maximum(low, other_low), 0).prod(-1)
@@ -277,5 +282,7 @@ def _is_taken(solids: Array, labels: Array, unseen: Array, visible: Array) -> Ar
     # A part of a chair is that chair; an unknown thing on its seat is not.
     same_class = (labels[unseen, None] == labels[visible]) & (labels[visible] != UNKNOWN)
     fills = shared > 0.4 * np.where(same_class, volume, np.maximum(volume, other_volume))
-    one_deck = (shared > 0) & (abs(own["deck"][:, None] - others["deck"]) < 2 * pad[..., 0])
-    return np.asarray(own["valid"] & (fills | one_deck).any(1))
+    same_support = (shared > 0) & (
+        abs(own["support_z"][:, None] - others["support_z"]) < 2 * pad[..., 0]
+    )
+    return np.asarray(own["valid"] & (fills | same_support).any(1))

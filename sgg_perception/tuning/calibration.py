@@ -12,7 +12,7 @@ from scipy.special import expit
 from sgg_perception.config import Config
 from sgg_perception.detection.confidence import confidence_features
 from sgg_perception.detection.detector import Detector
-from sgg_perception.detection.weighing import Floats
+from sgg_perception.detections import Array
 from sgg_perception.evaluation.objects import HIT, IGNORED, match_unknowns
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.io.annotations import AnnotatedImage
@@ -25,7 +25,7 @@ _PULL = 1.0  # towards the current weights, against overfitting a small set
 
 
 class Examples(NamedTuple):
-    features: Floats
+    features: Array
     right: NDArray[np.bool_]
 
     @property
@@ -60,11 +60,11 @@ def collect(
             chosen = np.array(detector.distinct(weighed, frame), int)
             chosen = chosen[weighed.unknown[chosen] == unknown]
             features.append(confidence_features(weighed, frame, uncut)[chosen])
-            boxes, scores = weighed.boxes[chosen], weighed.score[chosen]
+            boxes, scores = weighed.box[chosen], weighed.score[chosen]
             if unknown:
                 flags.append(match_unknowns(boxes, scores, image, one.names))
             else:
-                labels = [model.classes[index] for index in weighed.best_class[chosen]]
+                labels = weighed.nearest_class[chosen].tolist()
                 flags.append(_match_known(boxes, scores, labels, image, one))
     judged = np.concatenate(flags)
     return Examples(np.concatenate(features)[judged != IGNORED], judged[judged != IGNORED] == HIT)
@@ -96,7 +96,7 @@ def find_cut(examples: Examples, weights: Sequence[float], precision: float) -> 
 
 
 def _match_known(
-    boxes: Floats, scores: Floats, labels: list[str], image: AnnotatedImage, one: CachedSet
+    boxes: Array, scores: Array, labels: list[str], image: AnnotatedImage, one: CachedSet
 ) -> NDArray[np.int8]:
     """A class that the set does not label can be neither right nor wrong."""
     found = np.array([one.names.label(label) for label in labels], str)

@@ -1,13 +1,11 @@
 """The open-set paper's search for the method's settings, by OSGDet@100."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from sgg_perception.config import Config
 from sgg_perception.detection.detector import Detector
-from sgg_perception.detection.nodes import build_graph
 from sgg_perception.evaluation.triplets import Recalls
 from sgg_perception.graph import SceneGraph
 from sgg_perception.models.protocol import SceneModel
@@ -82,6 +80,4 @@ class Search:
     def _graphs(self, index: int, config: Config) -> Iterable[SceneGraph]:
         detector, one = Detector(self._model, config), self._sets[index]
         for regions, frame, edges in zip(one.regions, one.frames, self._edges[index], strict=True):
-            weighed = detector.weigh(regions, frame)
-            every = list(range(len(weighed.boxes)))
-            yield replace(build_graph(weighed, every, np.inf, self._model, frame), edges=edges)
+            yield detector.weigh(regions, frame).graph(frame, edges)

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sgg_perception.detections import SOLID
 from sgg_perception.geometry.metric import ON, SolidLayout
-from sgg_perception.geometry.solids import SOLID
 from sgg_perception.graph import Edge, Node
 from tests.geometry.rendering import Thing, standing
 from tests.geometry.scenes import errors, random_view
@@ -64,7 +64,7 @@ def test_a_thing_whose_foot_is_hidden_is_still_on_the_table():
 
 def test_a_cup_whose_pose_sinks_it_2_cm_into_the_table_is_on_it():
     solids = np.zeros(2, SOLID)
-    solids["valid"], solids["slack"], solids["deck"] = True, 0.03, (np.nan, 0.74)
+    solids["valid"], solids["tolerance"], solids["support_z"] = True, 0.03, (np.nan, 0.74)
     solids["low"] = (0, 0, 0.72), (-1, -1, 0.73)
     solids["high"] = (0.1, 0.1, 0.82), (1, 1, 0.75)
     nodes = [Node(0, "cup", 0.9, (0, 0, 1, 1)), Node(1, "dining table", 0.9, (0, 0, 1, 1))]

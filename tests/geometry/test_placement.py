@@ -35,11 +35,11 @@ def test_a_side_that_is_seen_almost_edge_on_belongs_to_its_object():
     assert dict(errors(shot, graph_of(shot))[0])["lamp"] < 0.02
 
 
-@pytest.mark.parametrize("slack", [0, 0.15, 0.3])
-def test_the_table_and_wall_in_a_loose_box_do_not_drag_the_object(slack):
+@pytest.mark.parametrize("padding", [0, 0.15, 0.3])
+def test_the_table_and_wall_in_a_loose_box_do_not_drag_the_object(padding):
     shot = view(BOTTLE)
     x0, y0, x1, y1 = shot.seen.nodes[1].box
-    dx, dy = slack * (x1 - x0), slack * (y1 - y0)
+    dx, dy = padding * (x1 - x0), padding * (y1 - y0)
     (bottle,) = graph_of(
         shot, [Node(0, "bottle", 0.9, (x0 - dx, y0 - dy, x1 + dx, y1 + dy))]
     ).nodes[:1]

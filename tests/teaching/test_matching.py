@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sgg_perception.detections import Detections
 from sgg_perception.errors import InputError
 from sgg_perception.graph import Node
 from sgg_perception.teaching.matching import TaughtObjects
@@ -176,4 +177,4 @@ def test_of_nested_boxes_that_look_alike_only_the_best_is_renamed(path):
         Node(i, "unknown", 0.9, box, unknown=True, appearance=look)
         for i, (box, look) in enumerate(zip(boxes, [alike, LOOKS[0], alike], strict=True))
     ]
-    assert [node.label for node in taught.rename(nodes, 0.5)] == ["unknown", "mug", "mug"]
+    assert list(taught.rename(Detections.from_nodes(nodes), 0.5).label) == ["unknown", "mug", "mug"]

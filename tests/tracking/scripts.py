@@ -3,7 +3,10 @@
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from sgg_perception.config import Config
+from sgg_perception.detections import Detections
 from sgg_perception.scene import SceneBuilder
 from tests.geometry.rendering import FLOOR, WALL, render, standing, table
 
@@ -26,9 +29,18 @@ def moved(thing, x):
     return replace(thing, centre=(x, *thing.centre[1:]))
 
 
+class GraphFedBuilder(SceneBuilder):
+    """Takes its detections as a graph, which is easier to write by hand than columns."""
+
+    def __call__(self, seen, frame):
+        detections = Detections.from_nodes(seen.nodes, seen.edges)
+        stamps = np.full(len(detections), frame.stamp_ns)
+        return super().__call__(detections.updated(last_seen_ns=stamps), frame)
+
+
 def builder(**settings):
     """A builder that knows no taught objects, wherever it runs."""
-    return SceneBuilder(Config(**{"taught_file": "/nonexistent/taught.json", **settings}))
+    return GraphFedBuilder(Config(**{"taught_file": "/nonexistent/taught.json", **settings}))
 
 
 def play(views, rate, sensor="pose", scene=None, start=0):

@@ -6,13 +6,14 @@ from skimage import data as photographs
 
 from sgg_perception.frame import Frame
 from sgg_perception.graph import Edge, Node, SceneGraph
-from sgg_perception.scene import MAX_STREAMS, SceneBuilder
+from sgg_perception.scene import MAX_STREAMS
 from tests.geometry.rendering import Thing, standing
 from tests.tracking.scripts import (
     BOTTLE,
     CHANGES,
     CUP,
     SENSORS,
+    GraphFedBuilder,
     builder,
     delay,
     holds,
@@ -251,7 +252,7 @@ def test_a_black_frame_is_an_occlusion_and_not_a_cut():
 
 
 def test_a_looping_bag_starts_a_new_epoch_and_publishing_goes_on():
-    scene = SceneBuilder(builder().config, first_epoch=7)
+    scene = GraphFedBuilder(builder().config, first_epoch=7)
     graphs = [scene(*BOTH.at(seconds)) for seconds in (10, 11, 30, 10, 11)]
     assert [graph.epoch for graph in graphs] == [7, 7, 7, 8, 8]
     assert all(len(ids(graph, visible=False)) == len(graph.nodes) == 3 for graph in graphs)
