@@ -62,4 +62,5 @@ class SceneNetwork(nn.Module):
             chosen.objectness,
             chosen.class_logits,
             appearance,
+            boxes.new_zeros(*boxes.shape[:2], 0, 0),
         )
