@@ -8,6 +8,7 @@ import numpy as np
 
 from sgg_perception.evaluation.aliases import NO_ALIASES, Aliases, Names
 from sgg_perception.evaluation.bootstrap import Statistic, interval
+from sgg_perception.evaluation.identity import score_tracks
 from sgg_perception.evaluation.objects import Unknowns, known_ap
 from sgg_perception.evaluation.pairing import Pairing, pair_up
 from sgg_perception.evaluation.triplets import Recalls, Rules
@@ -80,7 +81,10 @@ def evaluate(
     values = {label: statistic(once) for label, statistic in statistics.items()}
     metrics = {label: value for label, value in values.items() if not math.isnan(value)}
     ranges = {label: interval(statistics[label], len(once), resamples) for label in metrics}
+    notes = list(_notes(counts, pairing, names, task))
     if task in ("osgdet", "sgdet"):
+        identity, remarks = score_tracks(pairing.graphs, pairing.images, names)
+        metrics, notes = metrics | identity, notes + remarks
         precision = known_ap(pairing.graphs, pairing.images, names)
         metrics |= {f"known {name.upper()}": value for name, value in precision.items()}
     return {
@@ -90,7 +94,7 @@ def evaluate(
         "predicates": predicates,
         "counts": counts,
         "unmatched": list(map(str, pairing.unmatched)),
-        "notes": list(_notes(counts, pairing, names, task)),
+        "notes": notes,
     }
 
 

@@ -10,6 +10,7 @@ from sgg_perception.config import Config
 from sgg_perception.errors import ConfigError, InputError
 from sgg_perception.evaluation.aliases import Aliases
 from sgg_perception.evaluation.given_boxes import predcls_graphs, sgcls_graph
+from sgg_perception.evaluation.identity import in_video
 from sgg_perception.evaluation.pairing import ImageIndex
 from sgg_perception.evaluation.results import Task, evaluate
 from sgg_perception.frame import Frame
@@ -69,8 +70,11 @@ def evaluate_model(
 
     candidates, published = [], []
     stamped = any(image.stamp_ns is not None for image in annotations.images)
+    has_tracks = any(image.track_ids for image in annotations.images)
     for frame in _readable(frames):
-        if index.find(frame) is not None:
+        if (place := index.find(frame)) is not None:
+            if has_tracks and frame.stream is None:
+                frame = in_video(frame, annotations.images[place])
             graph, uncut = pipeline.with_candidates(frame)
         else:
             if frame.stream is not None:

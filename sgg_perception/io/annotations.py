@@ -40,6 +40,10 @@ class AnnotatedImage:
     """By the index of their box. A box may have none."""
     track_ids: Mapping[int, int | str] = field(default_factory=dict)
     """By the index of their box: what names the same object in the other images."""
+    video: int | str | None = None
+    """Tracks run through the images of one video."""
+    seconds: float | None = None
+    """The image's time in its video."""
 
     def mask(self, index: int) -> NDArray[np.bool_] | None:
         """The pixels of a box's object, height x width, decoded on each call."""
@@ -96,7 +100,8 @@ def write_annotations(
     for image_id, image in enumerate(images, 1):
         name = Path(os.path.relpath(image.path, path.parent)).as_posix()
         record = {"id": image_id, "file_name": name, "width": image.width, "height": image.height}
-        records.append(record if image.stamp_ns is None else record | {"stamp_ns": image.stamp_ns})
+        timing = {"stamp_ns": image.stamp_ns, "video_id": image.video, "timestamp": image.seconds}
+        records.append(record | {key: value for key, value in timing.items() if value is not None})
         first_id = len(boxes) + 1
         for box, label, crowd in zip(image.boxes, image.labels, image.crowd, strict=True):
             x0, y0, x1, y1 = map(float, box)
@@ -155,6 +160,20 @@ class _Image(_Record):
     width: int = Field(gt=0)
     height: int = Field(gt=0)
     stamp_ns: int | None = None
+    video_id: _Id | None = None
+    frame_id: Any = (
+        None  # Only numbers are used: other files have names and dates under these keys.
+    )
+    timestamp: Any = None
+
+    @property
+    def seconds(self) -> float | None:
+        return float(self.timestamp) if isinstance(self.timestamp, int | float) else None
+
+    @property
+    def place_in_video(self) -> tuple[str, float, float, int]:
+        number = self.frame_id if isinstance(self.frame_id, int) else 0
+        return str(self.video_id), self.stamp_ns or 0, self.seconds or 0, number
 
     @field_validator("stamp_ns", mode="before")
     @classmethod
@@ -267,6 +286,8 @@ def _link(file: _File, path: Path) -> Annotations:
     if file.annotations and all(max(box.bbox) <= 1 for box in file.annotations):
         raise InputError("every bbox lies between 0 and 1, and they must be in pixels")
 
+    if any(box.track is not None for box in file.annotations):
+        file.images.sort(key=lambda record: record.place_in_video)
     names = [record.file_name.replace("\\", "/") for record in file.images]
     folder, images = _image_folder(path, names[:_NAMES_TRIED]), []
     for record, file_name in zip(file.images, names, strict=True):
@@ -294,6 +315,8 @@ def _link(file: _File, path: Path) -> Annotations:
                     if box.has_mask
                 },
                 track_ids={n: box.track for n, box in enumerate(own) if box.track is not None},
+                video=record.video_id,
+                seconds=record.seconds,
             )
         )
     return Annotations(

@@ -1,0 +1,70 @@
+"""The recordings that the tracker is scored on, with the model's regions kept in a cache."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from benchmarks.tracking.static_truth import label_static_scene
+from sgg_perception import Config, Pipeline
+from sgg_perception.evaluation.identity import Tracked
+from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.inputs import read_frames
+from sgg_perception.models.protocol import Regions
+
+DEVELOPMENT = ("kitchen", "lounge_1", "tum_fr3_cabinet_1")
+HELD_OUT = ("mot", "lounge_2", "lounge_4", "tum_fr1_rpy")
+
+
+@dataclass
+class Recording:
+    frames: list
+    detections: list
+    """What `Pipeline.detect` gave for each frame."""
+    truth: list
+    ignored: list
+    """For each frame, the boxes in which nothing is scored."""
+    label: str = ""
+    """The only class that the truth has, if it has only one."""
+
+
+class CachedModel:
+    """Runs the default model on a frame only if `folder` does not hold its regions yet."""
+
+    def __init__(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._model = folder, None
+        names = self._cached("names", lambda m: {"classes": m.classes, "predicates": m.predicates})
+        self.classes, self.predicates = (names[key].tolist() for key in ("classes", "predicates"))
+
+    def __call__(self, frame):
+        def run(model):
+            parts = model(frame)._asdict().items()
+            return {name: torch.as_tensor(part).cpu() for name, part in parts if part is not None}
+
+        return Regions(**self._cached(f"{frame.stream}_{frame.stamp_ns}", run))
+
+    def _cached(self, name, compute):
+        path = self._folder / f"{name}.npz"
+        if not path.exists():
+            self._model = self._model or Pipeline().model
+            np.savez_compressed(path, **compute(self._model))
+        return dict(np.load(path))
+
+
+def load(name, data, model):
+    config = Config(target_frame="map")
+    detect = Pipeline(config, model=model).detect
+    if name != "mot":
+        frames = [replace(f, stream=name) for f in read_frames(data / "bags" / name, config)]
+        detections = list(map(detect, frames))
+        return Recording(frames, detections, *label_static_scene(frames, detections, config))
+    path = data / "mot" / "test.json"
+    images = read_annotations(path).images
+    frames = [
+        replace(frame, stream=name, stamp_ns=round(image.seconds * 1e9))
+        for frame, image in zip(read_frames(path, config), images, strict=True)
+    ]
+    truth = [Tracked(list(image.track_ids.values()), image.boxes) for image in images]
+    ignored = [image.boxes[image.crowd] for image in images]
+    return Recording(frames, list(map(detect, frames)), truth, ignored, "person")
