@@ -11,6 +11,7 @@ from sgg_perception.cli.options import (
     aliases_option,
     force_option,
     json_option,
+    known_option,
 )
 from sgg_perception.cli.results import claim_output, write_json
 from sgg_perception.errors import InputError
@@ -36,6 +37,7 @@ from sgg_perception.errors import InputError
     "--metric-tolerance", default=0.01, type=SHARE, help="How much worse any metric of B may be."
 )
 @click.option("--topic", default="", help="The graph topic of a bag that has several.")
+@known_option
 @aliases_option
 @json_option
 @force_option
@@ -47,6 +49,7 @@ def command(
     truth: Path | None,
     metric_tolerance: float,
     topic: str,
+    known: str,
     aliases: Path | None,
     report: Path | None,
     force: bool,
@@ -57,7 +60,8 @@ def command(
     """
     from sgg_perception.evaluation.aliases import read_aliases
     from sgg_perception.evaluation.compare import compare, format_comparison, regressions
-    from sgg_perception.evaluation.results import evaluate, format_results, known_classes
+    from sgg_perception.evaluation.known_classes import stated_classes
+    from sgg_perception.evaluation.results import evaluate, format_results
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.inputs import read_graphs
 
@@ -75,9 +79,9 @@ def command(
     if truth:
         annotations = read_annotations(truth)
         table = read_aliases(aliases)
-        known = known_classes(graph for path in (a, b) for graph in read_graphs(path, topic))
+        classes = stated_classes(known)
         for name, path in (("A", a), ("B", b)):
-            results[name] = evaluate(read_graphs(path, topic), annotations, known, aliases=table)
+            results[name] = evaluate(read_graphs(path, topic), annotations, classes, aliases=table)
         click.echo(f"\n{format_results(results)}")
         failures += regressions(results["A"], results["B"], metric_tolerance)
     write_json(report, {**comparison.summary(), **results, "failures": failures})

@@ -14,6 +14,7 @@ from sgg_perception.cli.options import (
     aliases_option,
     force_option,
     json_option,
+    known_option,
     with_config,
     with_selection,
 )
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 @click.option(
     "--predictions", type=RECORDING, help="Score these graphs, JSON lines or a bag; run no model."
 )
-@click.option("--known", metavar="A,B,...", help="The classes that the predictions' model knows.")
+@known_option
 @aliases_option
 @json_option
 @force_option
@@ -48,7 +49,7 @@ def command(
     source: Path | None,
     task: Task,
     predictions: Path | None,
-    known: str | None,
+    known: str,
     aliases: Path | None,
     report: Path | None,
     force: bool,
@@ -62,6 +63,7 @@ def command(
     unless --topic names a camera.
     """
     from sgg_perception.evaluation.aliases import read_aliases
+    from sgg_perception.evaluation.known_classes import stated_classes
     from sgg_perception.evaluation.results import evaluate, format_results
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.frame_selection import EVERYTHING
@@ -84,7 +86,7 @@ def command(
     table = read_aliases(aliases)
     if predictions:
         graphs = read_graphs(predictions, selection.topic)
-        classes = known.split(",") if known else None
+        classes = stated_classes(known)
         results = {"predictions": evaluate(graphs, annotations, classes, task=task, aliases=table)}
     else:
         from sgg_perception.evaluation.tasks import evaluate_model

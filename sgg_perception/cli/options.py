@@ -15,6 +15,12 @@ SHARE = click.FloatRange(0, 1)
 aliases_option = click.option("--aliases", type=FILE, help="YAML with more names for one thing.")
 force_option = click.option("--force", is_flag=True, help="Replace outputs that exist.")
 json_option = click.option("--json", "report", type=PATH, metavar="FILE", help="Write the results.")
+known_option = click.option(
+    "--known",
+    default="",
+    metavar="A,B,...",
+    help="The classes that the graphs' model knows. `coco` stands for the default model's.",
+)
 seed_option = click.option("--seed", default=0, type=click.IntRange(0))
 weights_option = click.option(
     "--out", required=True, type=PATH, metavar="FILE", help="The .safetensors file to write."

@@ -8,7 +8,9 @@ import yaml
 
 from sgg_perception.config.files import UniqueKeys
 from sgg_perception.errors import InputError
-from sgg_perception.graph import UNKNOWN
+from sgg_perception.graph import UNKNOWN, Node
+from sgg_perception.models.coco import CLASSES as COCO_CLASSES
+from sgg_perception.models.fixtures import FIXTURES
 from sgg_perception.spelling import snake_case
 
 CLASS_ALIASES = (
@@ -29,6 +31,11 @@ CLASS_ALIASES = (
     "refrigerator refridgerator fridge",
     "book books",
     "hair_drier hair_dryer",
+    "handle door_handle",
+    "cabinet cupboard",
+    "counter countertop",
+    "shelf shelves",
+    "curtain curtains",
 )
 PREDICATE_ALIASES = (
     "on on_top_of on_the_top_of",
@@ -94,6 +101,9 @@ class Names:
 
     The built-in table never merges two words of one side, as that would inflate a benchmark's
     figures. A user's table does, on both sides.
+
+    Where the model has COCO's classes and the fixtures, only COCO's are `known`: a named fixture is
+    then an unknown object, as it is for every other COCO detector.
     """
 
     def __init__(
@@ -101,7 +111,11 @@ class Names:
     ) -> None:
         self._classes = _Vocabulary(known, CLASS_ALIASES, aliases.classes)
         self._predicates = _Vocabulary(predicates, PREDICATE_ALIASES, aliases.predicates)
-        self.known = self._classes.words - {UNKNOWN}
+        named = self._classes.words - {UNKNOWN}
+        is_default = named >= set(map(self.label, (*COCO_CLASSES, *FIXTURES)))
+        self._fixtures = frozenset(map(self.label, FIXTURES))
+        self.fixtures = self._fixtures if is_default else frozenset()
+        self.known = named - self.fixtures
         self.predicates = self._predicates.words
 
     def label(self, name: str) -> str:
@@ -111,6 +125,12 @@ class Names:
         """The same, with one name for every class outside the known ones."""
         label = self._classes[name]
         return label if label in self.known else UNKNOWN
+
+    def is_unknown(self, node: Node) -> bool:
+        """Whether a node counts as the claim that an unknown object is there."""
+        label = self._classes[node.label]
+        is_fixture = label in self._fixtures and label not in self.known
+        return node.unknown or label == UNKNOWN or is_fixture
 
     def predicate(self, name: str) -> str:
         return self._predicates[name]

@@ -1,8 +1,6 @@
 """How well unknown objects are found, and known ones."""
 
-import io
 from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import NDArray
 
 from sgg_perception.boxes import iou, node_boxes, share_inside
 from sgg_perception.evaluation.aliases import Names
+from sgg_perception.evaluation.average_precision import box_precision, mean_precision
 from sgg_perception.evaluation.bootstrap import Statistic, ratio
 from sgg_perception.evaluation.triplets import MATCH_IOU
 from sgg_perception.graph import UNKNOWN, SceneGraph
@@ -58,7 +57,7 @@ class Unknowns:
         for index, (graph, image) in enumerate(zip(graphs, images, strict=True)):
             nodes = sorted((n for n in graph.nodes if n.visible), key=lambda node: -node.score)
             boxes, scores = node_boxes(nodes), np.array([node.score for node in nodes])
-            unknown = np.array([node.unknown or node.label == UNKNOWN for node in nodes], bool)
+            unknown = np.array(list(map(names.is_unknown, nodes)), bool)
             confident = boxes[~unknown & (scores >= CONFIDENT)]
             unknown &= ~(iou(boxes, confident) >= MATCH_IOU).any(1)
             flags = match_unknowns(boxes[unknown], scores[unknown], image, names)
@@ -117,44 +116,5 @@ def unknown_metrics(
 def known_ap(
     graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage], names: Names
 ) -> dict[str, float]:
-    """COCO's `ap` and `ap50` over the known classes that the truth has, from pycocotools."""
-    from pycocotools.coco import COCO
-    from pycocotools.cocoeval import COCOeval
-
-    ids = {name: number for number, name in enumerate(sorted(names.known))}
-    truths: list[dict[str, Any]] = []
-    detections: list[dict[str, Any]] = []
-
-    def add(records: list[dict[str, Any]], image: int, label: str, box: Any, **more: Any) -> None:
-        x0, y0, x1, y1 = map(float, box)
-        if (category := ids.get(names.label(label))) is not None:
-            record = {"id": len(records) + 1, "image_id": image, "category_id": category}
-            shape = {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0)}
-            records.append(record | shape | more)
-
-    for index, (graph, image) in enumerate(zip(graphs, images, strict=True)):
-        for label, box, crowd in zip(image.labels, image.boxes, image.crowd, strict=True):
-            add(truths, index, label, box, iscrowd=int(crowd))
-        for node in graph.nodes:
-            if node.visible and not node.unknown:
-                add(detections, index, node.label, node.box, score=node.score)
-    present = {truth["category_id"] for truth in truths if not truth["iscrowd"]}
-    if not present:
-        return {}
-
-    with redirect_stdout(io.StringIO()):
-        sets = COCO(), COCO()
-        for coco, records in zip(sets, (truths, detections), strict=True):
-            coco.dataset = {
-                "images": [{"id": index} for index in range(len(images))],
-                "categories": [{"id": number} for number in present],
-                "annotations": records,
-            }
-            coco.createIndex()
-        scorer = COCOeval(*sets, "bbox")
-        # Only the figures for all sizes and 100 detections are needed: a twelfth of the work.
-        scorer.params.areaRng, scorer.params.maxDets = scorer.params.areaRng[:1], [100]
-        scorer.evaluate()
-        scorer.accumulate()
-    precision = scorer.eval["precision"]
-    return {"ap": float(precision.mean()), "ap50": float(precision[0].mean())}
+    """COCO's `ap` and `ap50` over the known classes that the truth has."""
+    return mean_precision(box_precision(graphs, images, names.known, names.label).values())

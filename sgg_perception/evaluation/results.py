@@ -7,15 +7,16 @@ from typing import Any, Literal
 import numpy as np
 
 from sgg_perception.evaluation.aliases import NO_ALIASES, Aliases, Names
+from sgg_perception.evaluation.average_precision import box_precision, mean_precision
 from sgg_perception.evaluation.bootstrap import Statistic, interval
 from sgg_perception.evaluation.identity import score_tracks
-from sgg_perception.evaluation.objects import Unknowns, known_ap
+from sgg_perception.evaluation.known_classes import known_classes, unnamed_classes
+from sgg_perception.evaluation.objects import Unknowns
 from sgg_perception.evaluation.pairing import Pairing, pair_up
 from sgg_perception.evaluation.triplets import Recalls, Rules
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import Annotations
-from sgg_perception.models.coco import CLASSES as COCO_CLASSES
-from sgg_perception.spelling import counted, snake_case
+from sgg_perception.spelling import counted
 
 Task = Literal["osgdet", "sgdet", "sgcls", "predcls"]
 KS = (20, 50, 100)
@@ -38,8 +39,9 @@ def evaluate(
     """Score graphs against the images that they match. The result can be written as JSON.
 
     `metrics` maps each figure's label to its value in 0-1, and leaves out what the truth cannot
-    measure. `intervals` has their 95% ranges, `predicates` the recall of each, and `counts` and
-    `notes` say what was scored. `known` defaults to `known_classes` of the graphs.
+    measure. `intervals` has their 95% ranges, `predicates` the recall of each, `classes` the AP of
+    each, and `counts` and `notes` say what was scored. `known` defaults to `known_classes` of the
+    graphs.
     """
     pairing = pair_up(graphs, annotations.images)
     names = Names(known or known_classes(pairing.graphs), annotations.predicates, aliases)
@@ -82,16 +84,25 @@ def evaluate(
     metrics = {label: value for label, value in values.items() if not math.isnan(value)}
     ranges = {label: interval(statistics[label], len(once), resamples) for label in metrics}
     notes = list(_notes(counts, pairing, names, task))
+    classes: dict[str, dict[str, float]] = {}
     if task in ("osgdet", "sgdet"):
         identity, remarks = score_tracks(pairing.graphs, pairing.images, names)
         metrics, notes = metrics | identity, notes + remarks
-        precision = known_ap(pairing.graphs, pairing.images, names)
-        metrics |= {f"known {name.upper()}": value for name, value in precision.items()}
+        annotated = {label for image in pairing.images for label in image.labels}
+        unnamed = set() if known else unnamed_classes(names, annotated)
+        means, classes = _precision(pairing, names, unnamed)
+        metrics |= means
+        if unnamed:
+            notes.append(
+                "Annotated classes that no node has, which count as missed in known AP unless "
+                f"--known states the model's classes: {_some(sorted(unnamed))}."
+            )
     return {
         "task": task,
         "metrics": metrics,
         "intervals": {label: ends for label, ends in ranges.items() if ends},
         "predicates": predicates,
+        "classes": classes,
         "counts": counts,
         "unmatched": list(map(str, pairing.unmatched)),
         "notes": notes,
@@ -103,20 +114,24 @@ def _padded(mean: Statistic, share: float) -> Statistic:
     return lambda times: mean(times) * share
 
 
-def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
-    """COCO's classes, or the graphs' own labels if they are not COCO's; and any taught ones."""
-    used = {
-        (node.source, snake_case(node.label))
-        for graph in graphs
-        for node in graph.nodes
-        if not node.unknown
-    }
-    labels = {label for source, label in used if source == "model"} - {UNKNOWN}
-    coco = Names(COCO_CLASSES)
-    # Some of COCO's detectors say `sofa` for `couch`. One with `man` and `woman` is not of them.
-    is_coco = len(coco.known & set(map(coco.label, labels))) == len(labels)
-    taught = {label for source, label in used if source == "taught"}
-    return (labels | coco.known - set(map(coco.label, labels)) if is_coco else labels) | taught
+def _precision(
+    pairing: Pairing, names: Names, unnamed: set[str]
+) -> tuple[dict[str, float], dict[str, dict[str, float]]]:
+    """The mean AP of each group of classes, and the AP of each class."""
+    true = {names.label(label) for image in pairing.images for label in image.labels} - {UNKNOWN}
+    groups = {"known": names.known | unnamed, "fixture": names.fixtures}
+    listed = groups["known"] | groups["fixture"]
+    groups["overall"] = frozenset(true)  # No choice of known classes moves this one.
+    means: dict[str, float] = {}
+    classes: dict[str, dict[str, float]] = {}
+    each = box_precision(pairing.graphs, pairing.images, true, names.label)
+    for group, members in groups.items():
+        mean = mean_precision([each[name] for name in each if name in members])
+        means |= {f"{group} {kind.upper()}": value for kind, value in mean.items()}
+    for name in filter(listed.__contains__, each):
+        ap, ap50, support = each[name]
+        classes[name] = {"support": support, "AP": ap, "AP50": ap50}
+    return means, classes
 
 
 def _counts(pairing: Pairing, names: Names) -> dict[str, int]:
@@ -160,6 +175,11 @@ def _notes(counts: Mapping[str, int], pairing: Pairing, names: Names, task: Task
         labels = {label for image in pairing.images for label in image.labels}
         if outside := sorted(label for label in labels if names.open_label(label) == UNKNOWN):
             yield f"Not among the {len(names.known)} known classes: {_some(outside)}."
+        if task == "osgdet" and names.fixtures & set(map(names.label, labels)):
+            yield "Fixtures count as unknown objects, except in their own AP."
+    nodes = (node for graph in pairing.graphs for node in graph.nodes)
+    if taught := sorted({node.label for node in nodes if node.source == "taught"}):
+        yield f"Taught labels, which change these scores: {_some(taught)}."
     said = set(map(names.predicate, {e.predicate for graph in pairing.graphs for e in graph.edges}))
     true = {names.predicate(word) for image in pairing.images for _, word, _ in image.relations}
     if true - said:
@@ -184,13 +204,25 @@ def format_results(results: Mapping[str, Mapping[str, Any]]) -> str:
     labels = dict.fromkeys(label for result in results.values() for label in result["metrics"])
     rows = [[f"{first['task']}, in % [95% interval]", *results]]
     rows += [[label, *(cell(result, label) for result in results.values())] for label in labels]
-    if first["predicates"]:
-        key = f"R@{KS[1]}, graph constraint"
-        rows += [[""] * len(rows[0]), [f"{key}, by predicate (support)", *results]]
-        for name, own in sorted(first["predicates"].items(), key=lambda item: -item[1]["support"]):
-            each = (result["predicates"].get(name) for result in results.values())
-            cells = (f"{100 * recalls[key]:5.1f}" if recalls else "    -" for recalls in each)
-            rows.append([f"{name} ({own['support']})", *cells])
+    rows += _breakdown(results, "classes", "class", ["AP50", "AP"])
+    rows += _breakdown(results, "predicates", "predicate", [f"R@{KS[1]}, graph constraint"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, "", *list(results.values())[-1]["notes"]])
+
+
+def _breakdown(
+    results: Mapping[str, Mapping[str, Any]], section: str, noun: str, keys: list[str]
+) -> list[list[str]]:
+    """A row for each class or predicate, the commonest first."""
+    every = {name: own for result in results.values() for name, own in result[section].items()}
+    keys = [key for key in keys if any(key in own for own in every.values())]
+
+    def cell(figures: Mapping[str, float]) -> str:
+        return " ".join(f"{100 * figures[key]:5.1f}" if key in figures else "    -" for key in keys)
+
+    rows = [[""] * (len(results) + 1), [f"{' and '.join(keys)}, by {noun} (support)", *results]]
+    for name, own in sorted(every.items(), key=lambda item: -item[1]["support"]):
+        cells = (cell(result[section].get(name, {})) for result in results.values())
+        rows.append([f"{name} ({own['support']})", *cells])
+    return rows if every else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tqdm import tqdm
@@ -55,7 +56,11 @@ def evaluate_model(
             )
         }
 
-    pipeline, index = Pipeline(config), ImageIndex(annotations.images)
+    with TemporaryDirectory() as empty:
+        # What the user once taught must not change a score, unless the settings name its file.
+        taught_file = config.taught_file or f"{empty}/taught.json"
+        pipeline = Pipeline(config.updated({"taught_file": taught_file}))
+    index = ImageIndex(annotations.images)
     classes = pipeline.model.classes
     if task == "sgcls":
         relations = load_relation_model(config.relation_model, classes)

@@ -13,6 +13,7 @@ from sgg_perception.io.bags.writer import BagWriter
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.messages import graph_to_message, image_to_message
 from sgg_perception.models.protocol import Regions
+from sgg_perception.teaching.matching import TaughtObjects
 from tests.evaluation.scenes import graph, image
 
 RECALL = "R@50 per image, graph constraint"
@@ -205,3 +206,45 @@ def test_a_bag_is_not_run_against_annotations_without_stamps(tmp_path):
         bag.write("/image", image_to_message(PICTURE, SECOND, "eye", typestore().types), SECOND)
     result = sgg("eval", annotate(tmp_path), tmp_path / "bag", *STAND_IN)
     assert "annotations need `stamp_ns`" in result.output
+
+
+@pytest.mark.parametrize("source", ["model", "taught"])
+@pytest.mark.parametrize(
+    ("labels", "figure"),
+    [
+        (["cup", "bench"], "known AP"),
+        (["pliers", "wrench"], "known AP"),
+        (["cup", "pliers", "wrench"], "known AP"),
+        (["cup", "wrench"], "overall AP"),  # What is left cannot be told from a COCO detector.
+    ],
+)
+def test_dropping_a_class_lowers_ap_in_eval_and_compare_alike(tmp_path, labels, figure, source):
+    truth = tmp_path / "truth.json"
+    write_annotations(truth, [image("a.png", labels)])
+    whole = graph("a.png", [*labels[:-1], (labels[-1], len(labels) - 0.85, 1.0)])
+    nodes = tuple(replace(node, source=source) for node in whole.nodes)
+    a = save_lines(tmp_path / "a.jsonl", [replace(whole, nodes=nodes)])
+    b = save_lines(tmp_path / "b.jsonl", [replace(whole, nodes=nodes[:-1])])
+    before, after = (scores(truth, run)[0]["predictions"]["metrics"] for run in (a, b))
+    assert before[figure] - after[figure] == pytest.approx(0.4 / len(labels))
+    result = sgg("compare", a, b, "--tolerance", 1, "--truth", truth, "--json", tmp_path / "c.json")
+    compared = json.loads((tmp_path / "c.json").read_text())
+    assert (compared["A"]["metrics"], compared["B"]["metrics"]) == (before, after)
+    assert result.exit_code == 1
+
+
+def test_taught_objects_count_only_if_their_file_is_named(tmp_path, monkeypatch):
+    class WithLooks(ThingOnTable):
+        def __call__(self, frame):
+            return super().__call__(frame)._replace(appearance=np.eye(2, dtype=np.float32))
+
+    monkeypatch.setattr("sgg_perception.pipeline.load_model", WithLooks)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    truth = annotate(tmp_path)
+    before = scores(truth)
+    taught = TaughtObjects("", "detr")
+    taught.add([("dock", np.array([1.0, 0.0]))])
+    assert scores(truth) == before
+    results, table = scores(truth, "--set", f"taught_file={taught.file.path}")
+    assert results["published"]["metrics"][RECALL] == 0
+    assert "Taught labels, which change these scores: dock." in table

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,9 +7,11 @@ import pytest
 
 from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Names
+from sgg_perception.evaluation.known_classes import known_classes, stated_classes
 from sgg_perception.evaluation.objects import HIT, IGNORED, MISS, match_unknowns, unknown_metrics
-from sgg_perception.evaluation.results import evaluate, format_results, known_classes
+from sgg_perception.evaluation.results import evaluate, format_results
 from sgg_perception.evaluation.triplets import triplet_ranks
+from sgg_perception.models.coco import CLASSES
 from tests.evaluation.scenes import box, graph, image, truth
 
 PAIR = ["cup", "bench"]
@@ -161,5 +164,35 @@ def test_boxes_written_as_corners_are_pointed_out():
 
 def test_a_coco_detector_with_other_spellings_still_knows_cocos_classes():
     known = known_classes([graph("a.jpg", ["sofa", "cup"])])
-    assert (len(known), "sofa" in known, "dog" in known) == (80, True, True)
+    assert (len(Names(known).known), "sofa" in known, "dog" in known) == (80, True, True)
     assert known_classes([graph("a.jpg", ["man", "woman"])]) == {"man", "woman"}
+
+
+def test_each_class_has_its_own_ap():
+    found = graph("a.jpg", [("cup", 0.15, 0.9), ("door", 2, 0.9), ("handle", 7, 0.9)])
+    result = evaluate([found], truth(image("a.jpg", ["cup", "dog", "door", "handle", "cube"])))
+    ap50 = {name: own["AP50"] for name, own in result["classes"].items()}
+    assert ap50 == pytest.approx({"cup": 1, "dog": 0, "door": 1, "handle": 0})
+    assert result["classes"]["cup"] == pytest.approx({"support": 1, "AP": 0.4, "AP50": 1})
+    means = [result["metrics"][f"{group} AP50"] for group in ("known", "fixture", "overall")]
+    assert means == pytest.approx([1 / 2, 1 / 2, 2 / 5])
+    assert re.search(r"^cup \(1\) +100.0 +40.0$", format_results({"run": result}), re.M)
+
+
+@pytest.mark.parametrize("known", [None, stated_classes("coco"), CLASSES])
+def test_naming_a_fixture_changes_no_open_set_figure(known):
+    annotations = truth(image("a.jpg", ["door", "bench", "cube"], [(0, "near", 1)]))
+
+    def figures(label):
+        found = graph("a.jpg", [label, "bench"], [(0, "near", 1, 0.8)])
+        metrics = evaluate([found], annotations, known)["metrics"]
+        return {key: metrics[key] for key in metrics if not key.startswith(("fixture", "overall"))}
+
+    assert figures("door") == figures("window") == figures("unknown")
+    assert (figures("door")[RECALL], figures("door")["unknown recall"]) == (1, 0.5)
+
+
+def test_a_model_of_other_classes_knows_its_doors():
+    found, annotations = graph("a.jpg", ["door", "knob"]), truth(image("a.jpg", ["door", "knob"]))
+    metrics = evaluate([found], annotations)["metrics"]
+    assert metrics["known AP"] == pytest.approx(1) and "unknown recall" not in metrics

@@ -36,7 +36,7 @@ class Metrics:
                 for label, ends in spreads
             ]
 
-        objects = [label for label in result["metrics"] if "known" in label]
+        objects = [label for label in result["metrics"] if "known" in label or " AP" in label]
         relations = [label for label in result["metrics"] if label.endswith(" graph constraint")]
         predicates = sorted(result["predicates"].items(), key=lambda item: -item[1]["support"])
         tables = [
