@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_type_hints
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    Floats = NDArray[np.float32]
+else:
+    Floats = object  # A planner that only reads graphs need not load numpy.
 
 UNKNOWN = "unknown"
 """The label of an object that has no known class."""
@@ -46,15 +50,21 @@ class Node:
     position_frame: str = ""
     visible: bool = True
     last_seen_ns: int = 0
-    appearance: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
+    appearance: Floats | None = field(default=None, compare=False, repr=False)
     """A unit vector for tracking and teaching. It is never published or saved with a graph."""
-    soft_mask: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
+    soft_mask: Floats | None = field(default=None, compare=False, repr=False)
     """A small square of probabilities, stretched over `box`. It too stays in the process."""
 
     @property
     def centroid(self) -> tuple[float, float]:
         x0, y0, x1, y1 = self.box
         return (x0 + x1) / 2, (y0 + y1) / 2
+
+
+def published_fields() -> dict[str, Any]:
+    """The fields of a `Node` that files and messages may hold, with their types."""
+    types = get_type_hints(Node)
+    return {each.name: types[each.name] for each in fields(Node) if each.compare}
 
 
 class Edge(NamedTuple):

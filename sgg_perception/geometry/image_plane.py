@@ -6,8 +6,7 @@ from sgg_perception.config.geometry import GeometrySettings
 from sgg_perception.geometry.pairs import IMAGE_PREDICATES, BoxLayout
 from sgg_perception.geometry.refinement import consistent, refine
 from sgg_perception.graph import Edge, Node
-
-_OPPOSITES = {name: IMAGE_PREDICATES[code ^ 1] for code, name in enumerate(IMAGE_PREDICATES)}
+from sgg_perception.predicates import meaning
 
 
 def stated_edges(
@@ -16,16 +15,16 @@ def stated_edges(
     """The model's edges between `nodes` that contradict neither the boxes nor each other."""
     stated = consistent(_between(nodes, model_edges, settings))
     # The shipped model has none of these predicates.
-    if settings.refine_relations and any(edge.predicate in _OPPOSITES for edge in stated):
+    if settings.refine_relations and any(edge.predicate in IMAGE_PREDICATES for edge in stated):
         drawn = _geometric_edges(nodes, settings.near_rule, settings.max_geometric_edges)
-        denied = {(edge.subject, _OPPOSITES[edge.predicate], edge.object) for edge in drawn}
+        denied = {(edge.subject, meaning(edge.predicate).opposite, edge.object) for edge in drawn}
         stated = [edge for edge in stated if edge[:3] not in denied]
     return stated
 
 
 def with_stated(stated: Sequence[Edge], drawn: Sequence[Edge]) -> tuple[Edge, ...]:
     """The model's edges, then those from the boxes that do not repeat one."""
-    if repeats := {edge[:3] for edge in stated if edge.predicate in _OPPOSITES}:
+    if repeats := {edge[:3] for edge in stated if edge.predicate in IMAGE_PREDICATES}:
         drawn = [edge for edge in drawn if edge[:3] not in repeats]
     return (*stated, *drawn)
 

@@ -11,6 +11,7 @@ from sgg_perception.geometry.pairs import NEAR, Pairs
 from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps, noise
 from sgg_perception.graph import Edge, Node
+from sgg_perception.predicates import meaning
 
 PREDICATES = ("on", "above", "below", "in_front_of", "behind", "near", "far")
 ON, _BELOW, _IN_FRONT, _BEHIND = 0, 2, 3, 4
@@ -22,9 +23,6 @@ _FOOTPRINT_MARGIN = 0.02
 _PAPER = 0.01
 _REACH = 0.3
 """Only one side of each object is seen, so two that touch can show a gap this wide."""
-
-_RESTING = ("on", "sitting_on", "standing_on", "lying_on", "riding")
-_TOUCHING = ("in", "holding", "carrying", "wearing", "attached_to")
 
 
 class SolidLayout:
@@ -86,21 +84,20 @@ class SolidLayout:
         pair = self._rows[edge.subject], self._rows[edge.object]
         if not self.placed[pair]:
             return False
-        gap, tolerance, predicate = (
-            self._gaps.item(pair),
-            self._tolerance.item(pair),
-            edge.predicate,
-        )
+        gap, tolerance = self._gaps.item(pair), self._tolerance.item(pair)
         separated: bool = gap > max(tolerance, _REACH) + leeway * tolerance
-        if predicate in _RESTING:
+        claim = meaning(edge.predicate)
+        if claim.rests:
             return separated or bool(self._gravity and self._gravity.cannot_carry[pair])
-        if predicate in ("near", "next_to"):
+        if claim.contact:
+            return separated
+        if claim.direction == "near":
             return separated and bool(gap > self._near_distance)
-        if predicate == "under":
+        if claim.order == "support":  # Without contact, the subject must be below the object.
             return separated and self._has_gravity and not self._holds[_BELOW][pair]
-        if predicate in ("in_front_of", "behind"):
-            return bool(self._holds[_BEHIND if predicate == "in_front_of" else _IN_FRONT][pair])
-        return separated and predicate in _TOUCHING
+        if claim.order == "depth":
+            return bool(self._holds[_BEHIND if claim.rank > 0 else _IN_FRONT][pair])
+        return False
 
     def _judge(self, leeway: int) -> Array:
         on = above = self._left_on

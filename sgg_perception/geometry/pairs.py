@@ -13,7 +13,6 @@ from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import Basis, Edge, Node
 
 IMAGE_PREDICATES = ("left_of", "right_of", "above", "below", "near", "far")
-"""Each is next to its opposite."""
 NEAR, FAR = -2, -1
 """Their places in the predicates of either basis."""
 _LOOSE_SLOPE = 2.0

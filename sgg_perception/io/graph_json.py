@@ -1,14 +1,16 @@
 """Scene graphs as JSON, one line each. docs/bags.md describes the format."""
 
-from typing import Any, Literal
+from dataclasses import MISSING, fields
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
+from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError, create_model
 from pydantic_core import from_json, to_json
 
 from sgg_perception.errors import InputError, validation_text
-from sgg_perception.graph import Box, Edge, Event, Evidence, Node, SceneGraph, Vector
+from sgg_perception.graph import Edge, Event, Node, SceneGraph, published_fields
 
 FORMAT_VERSION = 1
+_FIRST = "id", "label", "unknown", "score", "box", "position", "visible", "size", "position_frame"
 
 
 class _Stored(BaseModel):
@@ -17,20 +19,18 @@ class _Stored(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
-class _StoredNode(_Stored):
-    id: int
-    label: str
-    unknown: bool = False
-    score: float
-    box: Box
-    position: Vector | None = None
-    visible: bool = True
-    size: Vector | None = None
-    position_frame: str = ""
-    evidence: Evidence = Evidence(1.0, 0.0, 0.0)
-    nearest_class: str = ""
-    source: Literal["model", "taught", "surface"] = "model"
-    last_seen_ns: StrictInt = 0
+def _stored_node() -> Any:
+    """`Node` as JSON holds it. What a reader looks for first comes first."""
+    types = dict.fromkeys(_FIRST) | published_fields() | {"last_seen_ns": StrictInt}
+    defaults = {each.name: each.default for each in fields(Node) if each.default is not MISSING}
+    declared: Any = {name: (kind, defaults.get(name, ...)) for name, kind in types.items()}
+    return create_model("Node", __base__=_Stored, **declared)
+
+
+if TYPE_CHECKING:
+    _StoredNode = BaseModel
+else:
+    _StoredNode = _stored_node()
 
 
 class _StoredGraph(_Stored):

@@ -10,13 +10,14 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
-from typing import Any
+from functools import cache
+from typing import Any, Literal, get_origin
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from sgg_perception.graph import Edge, Event, Evidence, Node, SceneGraph, Vector
+from sgg_perception.graph import Edge, Event, Evidence, Node, SceneGraph, Vector, published_fields
 from sgg_perception.sensors.stamps import SECOND_NS, stamp_to_ns
 
 Types = Mapping[str, Any]
@@ -132,24 +133,30 @@ def _byte_field(values: NDArray[Any], header: Any) -> Any:
     return values.ravel() if is_dataclass(header) else array("B", values.tobytes())
 
 
+@cache
+def _plain_fields(message_type: Any) -> dict[str, Any]:
+    """The numbers, flags and texts that `Node` and its message name alike, each with its cast."""
+    declared = getattr(message_type, "__dataclass_fields__", None) or dir(message_type)
+    casts = {
+        name: str if get_origin(kind) is Literal else kind
+        for name, kind in published_fields().items()
+        if name in declared
+    }
+    return {name: cast for name, cast in casts.items() if cast in (int, float, bool, str)}
+
+
 def _node_to_message(node: Node, types: Types) -> Any:
-    return types["sgg_perception/msg/SceneNode"](
-        id=int(node.id),
-        label=node.label,
-        unknown=bool(node.unknown),
-        score=float(node.score),
+    kind = types["sgg_perception/msg/SceneNode"]
+    return kind(
+        **{name: cast(getattr(node, name)) for name, cast in _plain_fields(kind).items()},
         p_known=float(node.evidence.known),
         p_unknown=float(node.evidence.unknown),
         p_background=float(node.evidence.background),
-        nearest_class=node.nearest_class,
-        source=node.source,
         box=np.array(node.box, np.float32),
         centroid=np.array(node.centroid, np.float32),
         has_position=node.position is not None,
         position=xyz_message(node.position, types["geometry_msgs/msg/Point"]),
         size=xyz_message(node.size, types["geometry_msgs/msg/Vector3"]),
-        position_frame=node.position_frame,
-        visible=bool(node.visible),
         last_seen=stamp_from_ns(node.last_seen_ns, types),
     )
 
@@ -161,18 +168,12 @@ def xyz_message(vector: Vector | None, message_type: Any) -> Any:
 
 def _node_from_message(message: Any) -> Node:
     position, size = message.position, message.size
+    kind: Any = type(message)
     return Node(
-        id=message.id,
-        label=message.label,
-        score=message.score,
+        **{name: getattr(message, name) for name in _plain_fields(kind)},
         box=tuple(message.box.tolist()),
-        unknown=message.unknown,
         evidence=Evidence(message.p_known, message.p_unknown, message.p_background),
-        nearest_class=message.nearest_class,
-        source=message.source,
         position=(position.x, position.y, position.z) if message.has_position else None,
         size=(size.x, size.y, size.z) if message.has_position else None,
-        position_frame=message.position_frame,
-        visible=message.visible,
         last_seen_ns=stamp_to_ns(message.last_seen),
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.planning.query import ANY_BASIS, edges_of
+from sgg_perception.predicates import meaning, wording, yields_to_converse
 
 if TYPE_CHECKING:
     import networkx
@@ -20,9 +21,6 @@ _RESERVED = frozenset(
     | {"assign", "increase", "decrease", "preference", "always", "sometime", "within", "object"}
     | {"visible", "unknown"}
 )
-_PHRASES = {"left_of": "to the left of", "right_of": "to the right of"}
-_OPPOSITES = {"right_of": "left_of", "below": "above", "behind": "in_front_of"}
-_SYMMETRIC = ("near", "next_to")
 
 
 class Pddl(NamedTuple):
@@ -75,10 +73,10 @@ def to_sentences(graph: SceneGraph, basis: str = "image") -> list[str]:
     edges = edges_of(graph, basis)
     stated = {(edge.subject, edge.predicate, edge.object, edge.basis) for edge in edges}
     for subject, predicate, other, _, _, edge_basis in edges:
-        mirror = predicate if predicate in _SYMMETRIC and subject > other else None
-        reverse = (other, _OPPOSITES.get(predicate, mirror), subject, edge_basis)
-        if predicate != "far" and reverse not in stated:
-            phrase = _PHRASES.get(predicate, predicate.replace("_", " "))
+        converse = other, meaning(predicate).converse, subject, edge_basis
+        is_implied = converse in stated and yields_to_converse(subject, predicate, other)
+        if predicate != "far" and not is_implied:
+            phrase = wording(predicate)
             opening = "In the image, the" if edge_basis == "image" else "The"
             sentences.append(f"{opening} {names[subject]} is {phrase} the {names[other]}.")
     return sentences

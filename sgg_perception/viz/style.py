@@ -4,6 +4,7 @@ from collections import Counter
 from zlib import adler32
 
 from sgg_perception.graph import Edge, Node, SceneGraph
+from sgg_perception.predicates import meaning
 
 Colour = tuple[int, int, int]
 
@@ -21,8 +22,6 @@ _KNOWN_COLOURS: tuple[Colour, ...] = (
     (128, 226, 122),
     (214, 226, 240),
 )
-_NEIGHBOURLY = ("near", "next_to", "in_front_of", "behind")
-_CONTACT = ("on", "in")
 
 
 def colour_of(node: Node) -> Colour:
@@ -38,7 +37,7 @@ def caption(node: Node, with_id: bool) -> str:
 
 def is_statement(edge: Edge) -> bool:
     """Whether an edge says more than where two boxes lie."""
-    return edge.source == "model" or edge.predicate in _CONTACT
+    return edge.source == "model" or meaning(edge.predicate).contact
 
 
 def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
@@ -50,9 +49,9 @@ def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
     unknown = {node.id for node in graph.nodes if node.unknown}
 
     def rank(edge: Edge) -> tuple[bool, bool, bool, float]:
-        measured = edge.basis == "metric" and edge.predicate in _CONTACT
+        measured = edge.basis == "metric" and meaning(edge.predicate).contact
         return (
-            edge.predicate in _NEIGHBOURLY,
+            meaning(edge.predicate).minor,
             not measured,
             edge.subject not in unknown,
             -edge.score,
@@ -66,7 +65,7 @@ def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:
         if len(chosen) == limit:
             break
         pair = frozenset((edge.subject, edge.object))
-        if edge.predicate in _NEIGHBOURLY:
+        if meaning(edge.predicate).minor:
             if 2 * len(chosen) >= limit:
                 break
             wanted = edge.subject not in linked and (
