@@ -2,18 +2,21 @@
 
 import filecmp
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 
+from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
-from sgg_perception.io.inputs import read_photo
+from sgg_perception.io.inputs import list_inputs, read_frames, read_photo
 from sgg_perception.spelling import path_endings
 
 _RESAVED = 2.0
@@ -21,16 +24,24 @@ _RESAVED = 2.0
 
 
 class ImageIndex:
-    """Looks an image up by its file, wherever that has moved to, or else by its stamp."""
+    """Looks an image up by its file, wherever that has moved to, or else by its stamp.
+
+    Images without stamps that are named as CVAT names a video's frames take the stamps of those.
+    """
 
     def __init__(self, images: Sequence[AnnotatedImage]) -> None:
         self._images = images
+        self._by_number = _by_frame_number(images)
+        self._video = ""
+        self.fits_recordings = bool(self._by_number) or any(i.stamp_ns is not None for i in images)
         self._places: dict[object, list[int]] = defaultdict(list)
         for index, image in enumerate(images):
             for key in (*path_endings(image.path.resolve()), image.stamp_ns):
                 self._places[key].append(index)
 
     def find(self, seen: Frame | SceneGraph) -> int | None:
+        if self._by_number and seen.source != self._video and _is_video(Path(seen.source)):
+            self._take_stamps(seen.source)
         by_file = next((self._places[key] for key in _endings(seen) if key in self._places), [])
         by_stamp = self._places.get(seen.stamp_ns, [])
         found = by_file if len(by_file) == 1 else [i for i in by_stamp if i in by_file] or by_stamp
@@ -41,6 +52,31 @@ class ImageIndex:
             return None
         image.check_size(seen.width, seen.height)
         return found[0]
+
+    def _take_stamps(self, video: str) -> None:
+        """From the whole video, as a run may have skipped frames and the rate may vary."""
+        if self._video:
+            raise InputError(
+                f"the annotations number one video's frames: {self._video} or {video}?"
+            )
+        self._video = video
+        frames = read_frames(Path(video), Config())
+        for number, frame in enumerate(islice(frames, max(self._by_number) + 1)):
+            if isinstance(frame, InputError):
+                raise frame
+            if number in self._by_number:
+                self._places[frame.stamp_ns].append(self._by_number[number])
+
+
+def _by_frame_number(images: Sequence[AnnotatedImage]) -> dict[int, int]:
+    """Empty unless every image has a number of its own, and no stamp."""
+    named = (re.fullmatch(r"frame_(\d{6,})", i.path.stem) for i in images if i.stamp_ns is None)
+    numbers = {int(name[1]): index for index, name in enumerate(named) if name}
+    return numbers if len(numbers) == len(images) else {}
+
+
+def _is_video(path: Path) -> bool:
+    return path.is_file() and list_inputs(path)[0].kind == "video"
 
 
 def _endings(seen: Frame | SceneGraph) -> list[tuple[str, ...]]:
@@ -89,7 +125,8 @@ def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> P
     if not found:
         raise InputError(
             f"none of the {len(images)} annotated images matches any of the {unannotated} frames. "
-            "They are matched by name and content, or by `stamp_ns` and the header's stamp"
+            "They are matched by name and content, by `stamp_ns` and the header's stamp, or by a "
+            "name such as frame_000000.png if the frames' video is at hand"
         )
     return Pairing(
         [found[place] for place in sorted(found)],

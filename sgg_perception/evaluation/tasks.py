@@ -74,7 +74,6 @@ def evaluate_model(
         return {"given boxes": score(graphs, classes)}
 
     candidates, published = [], []
-    stamped = any(image.stamp_ns is not None for image in annotations.images)
     has_tracks = any(image.track_ids for image in annotations.images)
     for frame in _readable(frames):
         if (place := index.find(frame)) is not None:
@@ -83,8 +82,11 @@ def evaluate_model(
             graph, uncut = pipeline.with_candidates(frame)
         else:
             if frame.stream is not None:
-                if not stamped:
-                    raise InputError(f"{frame.source}: to match it, annotations need `stamp_ns`")
+                if not index.fits_recordings:
+                    raise InputError(
+                        f"{frame.source}: to match it, annotations need `stamp_ns`, or for a video "
+                        "names such as frame_000000.png"
+                    )
                 pipeline(frame)  # Tracking needs the frames between the annotated ones.
             graph = uncut = SceneGraph(
                 frame.width, frame.height, stamp_ns=frame.stamp_ns, source=frame.source

@@ -7,17 +7,18 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import ValidationError
 
 from sgg_perception.errors import InputError, validation_text
-from sgg_perception.io.segmentation import Segmentation
+from sgg_perception.io.annotated_files import locate_pictures
+from sgg_perception.io.coco_records import BoxRecord, CocoFile, ImageRecord, NameRecord
+from sgg_perception.io.segmentation import Segmentation, is_drawn
 
 FORMAT_VERSION = 1
-_NAMES_TRIED = 20
 
 Relation = tuple[int, str, int]
 """Subject, predicate, object. The ends are indices into the image's boxes."""
@@ -78,11 +79,11 @@ def read_annotations(path: Path | str) -> Annotations:
             raise InputError("expected a COCO object with `images`, `categories` and `annotations`")
         if isinstance(version := document.get("sgg_version"), int) and version > FORMAT_VERSION:
             raise InputError(f"its format is version {version}; this one reads {FORMAT_VERSION}")
-        return _link(_File.model_validate(document), path)
+        return _link(CocoFile.model_validate(document), path)
     except ValidationError as error:
         raise InputError(f"{path}: {validation_text(error)}") from error
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error
 
@@ -140,92 +141,7 @@ def write_annotations(
     path.write_text(json.dumps(document, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
-# Labelling tools write the same id as 7, 7.0 or "7", and some use words.
-_Id = Annotated[int | str, Field(union_mode="left_to_right")]
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True, defer_build=True)
-
-
-class _Name(_Record):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-    id: _Id
-    name: str = Field(min_length=1)
-
-
-class _Image(_Record):
-    id: _Id
-    file_name: str = ""
-    width: int = Field(gt=0)
-    height: int = Field(gt=0)
-    stamp_ns: int | None = None
-    video_id: _Id | None = None
-    frame_id: Any = (
-        None  # Only numbers are used: other files have names and dates under these keys.
-    )
-    timestamp: Any = None
-
-    @property
-    def seconds(self) -> float | None:
-        return float(self.timestamp) if isinstance(self.timestamp, int | float) else None
-
-    @property
-    def place_in_video(self) -> tuple[str, float, float, int]:
-        number = self.frame_id if isinstance(self.frame_id, int) else 0
-        return str(self.video_id), self.stamp_ns or 0, self.seconds or 0, number
-
-    @field_validator("stamp_ns", mode="before")
-    @classmethod
-    def _keep_every_digit(cls, value: Any) -> Any:
-        if isinstance(value, float) and abs(value) > 2**53:
-            raise ValueError("a stamp this large loses digits as a float; write it as an integer")
-        return value
-
-
-class _Attributes(_Record):
-    """Where CVAT puts what COCO has no field for."""
-
-    track_id: _Id | None = None
-
-
-class _Box(_Record):
-    id: _Id
-    image_id: _Id
-    category_id: _Id
-    bbox: tuple[float, float, float, float]
-    iscrowd: bool | None = False
-    segmentation: Any = None
-    track_id: _Id | None = None
-    attributes: _Attributes | list[Any] | None = None
-
-    @property
-    def track(self) -> int | str | None:
-        if self.track_id is None and isinstance(self.attributes, _Attributes):
-            return self.attributes.track_id
-        return self.track_id
-
-    @property
-    def has_mask(self) -> bool:
-        return bool(self.segmentation) and self.segmentation != [[]]
-
-
-class _Relation(_Record):
-    image_id: _Id | None = None
-    subject_id: _Id
-    predicate_id: _Id
-    object_id: _Id
-
-
-class _File(_Record):
-    images: list[_Image]
-    categories: list[_Name]
-    annotations: list[_Box]
-    rel_categories: list[_Name] | None = None
-    rel_annotations: list[_Relation] | None = None
-
-
-_Identified = TypeVar("_Identified", _Name, _Image, _Box)
+_Identified = TypeVar("_Identified", NameRecord, ImageRecord, BoxRecord)
 _Value = TypeVar("_Value")
 
 
@@ -243,30 +159,27 @@ def _follow(table: Mapping[Any, _Value], key: object, place: str, section: str) 
     return table[key]
 
 
-def _image_folder(path: Path, names: Sequence[str]) -> Path:
-    """The file's own folder, or else where COCO, CVAT or FiftyOne put the images."""
-    own, split = path.parent, path.stem.rpartition("_")[2]  # instances_val2017.json
-    usual = [own, own / "images", own / "data"]
-    if own.absolute().name == "annotations":
-        above = own.absolute().parent
-        usual += [above / split, above / "images" / split, above / "images"]
-    return next((place for place in usual if any((place / n).is_file() for n in names)), own)
-
-
-def _link(file: _File, path: Path) -> Annotations:
+def _link(file: CocoFile, path: Path) -> Annotations:
     """Replace the ids by names and indices."""
     classes = _by_id(file.categories, "categories")
     predicates = _by_id(file.rel_categories or (), "rel_categories")
-    boxes: dict[int | str, list[_Box]] = {key: [] for key in _by_id(file.images, "images")}
+    boxes: dict[int | str, list[BoxRecord]] = {key: [] for key in _by_id(file.images, "images")}
     relations: dict[int | str, list[Relation]] = {key: [] for key in boxes}
+    labelled = {box.image_id for box in file.annotations}
     if file.rel_annotations:  # Only relations refer to boxes, and some tools repeat their ids.
         _by_id(file.annotations, "annotations")
+
+    for index, record in enumerate(file.images):
+        if not (record.width and record.height) and record.id in labelled:
+            raise InputError(f"images[{index}].width and height are needed, as it has annotations")
 
     places = {}
     for index, box in enumerate(file.annotations):
         _follow(classes, box.category_id, f"annotations[{index}].category_id", "categories")
         siblings = _follow(boxes, box.image_id, f"annotations[{index}].image_id", "images")
-        if min(box.bbox[2:]) < 0:
+        if box.bbox is None and not is_drawn(box.segmentation):
+            raise InputError(f"annotations[{index}] has neither a bbox nor a segmentation")
+        if box.bbox and min(box.bbox[2:]) < 0:
             raise InputError(
                 f"annotations[{index}].bbox is x, y, width, height, and has a negative size: "
                 f"{list(box.bbox)}"
@@ -283,44 +196,64 @@ def _link(file: _File, path: Path) -> Annotations:
             raise InputError(f"{place}: its subject, object and image_id are not all of one image")
         relations[image].append((subject, name.name, target))
 
-    if file.annotations and all(max(box.bbox) <= 1 for box in file.annotations):
-        raise InputError("every bbox lies between 0 and 1, and they must be in pixels")
-
     if any(box.track is not None for box in file.annotations):
         file.images.sort(key=lambda record: record.place_in_video)
-    names = [record.file_name.replace("\\", "/") for record in file.images]
-    folder, images = _image_folder(path, names[:_NAMES_TRIED]), []
-    for record, file_name in zip(file.images, names, strict=True):
-        own = boxes[record.id]
-        corners = np.array([box.bbox for box in own], np.float32).reshape(-1, 4)
-        corners[:, 2:] += corners[:, :2]
-        images.append(
-            AnnotatedImage(
-                path=folder / file_name,
-                width=record.width,
-                height=record.height,
-                boxes=corners,
-                labels=[classes[box.category_id].name for box in own],
-                crowd=np.array([bool(box.iscrowd) for box in own], bool),
-                relations=relations[record.id],
-                stamp_ns=record.stamp_ns,
-                masks={
-                    n: Segmentation(
-                        box.segmentation,
-                        record.width,
-                        record.height,
-                        f"{path}: the segmentation of annotation {box.id!r}",
-                    )
-                    for n, box in enumerate(own)
-                    if box.has_mask
-                },
-                track_ids={n: box.track for n, box in enumerate(own) if box.track is not None},
-                video=record.video_id,
-                seconds=record.seconds,
-            )
-        )
+    records = [record for record in file.images if record.width and record.height]
+    pictures = locate_pictures(path, [record.file_name for record in records])
+    images = tuple(
+        _annotate(record, picture, boxes[record.id], classes, relations[record.id], path)
+        for record, picture in zip(records, pictures, strict=True)
+    )
+    if file.annotations and all(_are_shares(image.boxes) for image in images):
+        raise InputError("every bbox lies between 0 and 1, and they must be in pixels")
+
+    # Roboflow adds a class above the others, named after the project, that no box has.
+    parents = [record.supercategory for record in classes.values()]
+    used = {box.category_id for box in file.annotations}
+    leaves = (
+        record.name
+        for record in classes.values()
+        if record.id in used or record.supercategory != "none" or record.name not in parents
+    )
     return Annotations(
-        tuple(dict.fromkeys(record.name for record in classes.values())),
+        tuple(dict.fromkeys(leaves)),
         tuple(dict.fromkeys(record.name for record in predicates.values())),
-        tuple(images),
+        images,
+    )
+
+
+def _are_shares(corners: NDArray[np.float32]) -> bool:
+    return bool((corners[:, :2] <= 1).all() and (corners[:, 2:] - corners[:, :2] <= 1).all())
+
+
+def _annotate(
+    record: ImageRecord,
+    picture: Path,
+    boxes: Sequence[BoxRecord],
+    classes: Mapping[int | str, NameRecord],
+    relations: list[Relation],
+    file: Path,
+) -> AnnotatedImage:
+    assert record.width and record.height
+    size = record.width, record.height
+    masks = {
+        n: Segmentation(
+            box.segmentation, *size, f"{file}: the segmentation of annotation {box.id!r}"
+        )
+        for n, box in enumerate(boxes)
+        if is_drawn(box.segmentation)
+    }
+    corners = [box.corners(masks.get(n), *size) for n, box in enumerate(boxes)]
+    return AnnotatedImage(
+        picture,
+        *size,
+        boxes=np.array(corners, np.float32).reshape(-1, 4),
+        labels=[classes[box.category_id].name for box in boxes],
+        crowd=np.array([box.is_crowd for box in boxes], bool),
+        relations=relations,
+        stamp_ns=record.stamp_ns,
+        masks=masks,
+        track_ids={n: box.track for n, box in enumerate(boxes) if box.track is not None},
+        video=record.video_id,
+        seconds=record.seconds,
     )

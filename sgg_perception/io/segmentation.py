@@ -13,6 +13,18 @@ Rle = dict[str, Any]
 """COCO's compressed run lengths, as pycocotools takes them: `size` and `counts`."""
 
 
+def is_drawn(stored: Any) -> bool:
+    """For a plain box, tools write nothing, an empty list, or fewer than three corners."""
+    if not isinstance(stored, list):
+        return bool(stored)
+    return any(len(part) >= 6 for part in _outlines(stored))
+
+
+def _outlines(stored: list[Any]) -> list[list[Any]]:
+    """Some tools leave out the outer list of a single polygon."""
+    return stored if all(isinstance(part, list) for part in stored) else [stored]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Segmentation:
     """A mask as its file holds it. It is checked and decoded only when it is asked for."""
@@ -53,8 +65,8 @@ class Segmentation:
         return InputError(f"{self.place} is no COCO mask: {reason}")
 
     def _polygons(self) -> list[NDArray[np.float64]]:
-        """Each is n x 2. Some tools leave out the outer list of a single polygon."""
-        parts = self.stored if isinstance(self.stored[0], list) else [self.stored]
+        """Each is n x 2."""
+        parts = _outlines(self.stored)
         if any(len(part) % 2 for part in parts):
             raise ValueError("a polygon is x, y, x, y and so on, and one has an odd length")
         polygons = [np.array(part, float).reshape(-1, 2) for part in parts if len(part) >= 6]

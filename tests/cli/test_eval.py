@@ -14,7 +14,7 @@ from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.messages import graph_to_message, image_to_message
 from sgg_perception.models.protocol import Regions
 from sgg_perception.teaching.matching import TaughtObjects
-from tests.evaluation.scenes import graph, image
+from tests.evaluation.scenes import box, graph, image
 
 RECALL = "R@50 per image, graph constraint"
 BOXES = np.array([[300, 200, 350, 270], [60, 220, 600, 470]], np.float32)
@@ -248,3 +248,51 @@ def test_taught_objects_count_only_if_their_file_is_named(tmp_path, monkeypatch)
     results, table = scores(truth, "--set", f"taught_file={taught.file.path}")
     assert results["published"]["metrics"][RECALL] == 0
     assert "Taught labels, which change these scores: dock." in table
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"bbox": [290, 210, 70, 50], "attributes": {"rotation": 90.0}},
+        {"segmentation": [[300, 200, 350, 200, 350, 270, 300, 270]]},
+    ],
+)
+def test_a_labelling_tools_export_is_scored_as_it_comes(tmp_path, shape):
+    (tmp_path / "images").mkdir()
+    cv2.imwrite(str(tmp_path / "images/desk.png"), PICTURE)
+    record = {"id": 0, "file_name": "../../media/upload/4/desk.png", "width": 640, "height": 480}
+    document = {"images": [record], "categories": [{"id": 0, "name": "charger"}]}
+    document["annotations"] = [{"id": 0, "image_id": 0, "category_id": 0, **shape}]
+    (tmp_path / "result.json").write_text(json.dumps(document))
+    assert (
+        scores(tmp_path / "result.json", *STAND_IN)[0]["published"]["metrics"]["unknown AP50"] == 1
+    )
+
+
+@pytest.mark.parametrize("selection", [[], ["--stride", 2], ["--start", 0.25]])
+def test_a_videos_frames_are_matched_by_number(tmp_path, monkeypatch, selection):
+    class Sliding(ThingOnTable):
+        def __call__(self, frame):  # The cup's place tells which frame this is.
+            place = round(frame.rgb.mean() / 30)
+            return (
+                super()
+                .__call__(frame)
+                ._replace(boxes=np.array([box(place), BOXES[1]]), class_probs=np.eye(2) * 0.99)
+            )
+
+    monkeypatch.setattr("sgg_perception.pipeline.load_model", Sliding)
+    clip, truth = tmp_path / "clip.avi", tmp_path / "truth.json"
+    video = cv2.VideoWriter(str(clip), cv2.VideoWriter_fourcc(*"MJPG"), 10, (640, 480))
+    for number in range(8):
+        video.write(
+            np.where(np.arange(640)[:, None] < 80 * number, PICTURE + 112, 0).astype(np.uint8)
+        )
+    video.release()
+    frames = {n: image(tmp_path / f"frame_{n:06}.PNG", ["cup"]) for n in (4, 6)}
+    write_annotations(truth, [replace(one, boxes=[box(n)]) for n, one in frames.items()])
+
+    options = [*selection, "--set", "tracking=false"]
+    sgg("run", clip, "--jsonl", tmp_path / "run.jsonl", *options)
+    direct = scores(truth, clip, *options)[0]["published"]
+    for result in (direct, scores(truth, tmp_path / "run.jsonl")[0]["predictions"]):
+        assert (result["counts"]["images"], result["metrics"]["known AP"]) == (2, pytest.approx(1))

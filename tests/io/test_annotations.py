@@ -19,6 +19,8 @@ DOCUMENT = {
     "rel_categories": [{"id": 1, "name": "on"}],
     "rel_annotations": [{"image_id": 7, "subject_id": 20, "predicate_id": 1, "object_id": 40}],
 }
+OUTLINE = [300.5, 150, 350.5, 160, 340, 220]
+ROOT_CLASS = {"id": 0, "name": "desks", "supercategory": "none"}
 SHARES = {"id": 1, "image_id": 7, "category_id": 2, "bbox": [0.1, 0.5, 0.2, 0.3]}
 
 
@@ -59,6 +61,23 @@ def test_reads_what_editors_save(tmp_path, encoding):
         changed("images", 0, file_name="images\\a.jpg", width="640"),
         changed("images", 1, stamp_ns="1700000000123456789"),
         changed("categories", 1, name=" cup "),
+        changed("categories", 0, name="cafe\u0301 table"),
+        changed("annotations", 1, bbox=None, segmentation=[OUTLINE]),
+        changed("annotations", 1, bbox=[0, 0, 0, 0], segmentation=OUTLINE),
+        changed("annotations", 1, bbox=[290.5, 160, 70, 50], attributes={"rotation": 90.0}),
+        changed("annotations", 1, bbox=[290.5, 160, 70, 50], attributes={"rotation": "270"}),
+        changed("annotations", 1, attributes={"rotation": 180, "occluded": False}),
+        changed("annotations", 1, attributes={"rotation": "left"}),
+        changed("annotations", 1, attributes={"rotation": 30}, segmentation=[OUTLINE]),
+        changed("annotations", 1, attributes=["red"], segmentation=[[300, 150, 50, 70]]),
+        DOCUMENT | {"images": [*DOCUMENT["images"], {"id": 9, "width": None, "height": None}]},
+        DOCUMENT
+        | {
+            "categories": [
+                ROOT_CLASS,
+                *changed("categories", 1, supercategory="desks")["categories"],
+            ]
+        },
     ],
 )
 def test_other_spellings_give_the_same(tmp_path, document):
@@ -87,6 +106,7 @@ def test_writing_keeps_everything_and_points_at_the_same_images(tmp_path):
         (changed("images", 0, width=0), r"images\[0\].width"),
         (DOCUMENT | {"annotations": [SHARES], "rel_annotations": []}, "must be in pixels"),
         (DOCUMENT | {"sgg_version": 2}, "version 2"),
+        (changed("annotations", 1, bbox=[]), r"annotations\[1\] has neither"),
         ({"images": []}, "categories"),
         ([], "expected a COCO object"),
     ],
@@ -114,6 +134,8 @@ def test_reads_the_published_vrd_split(data):
         ("annotations/instances_val2017.json", "val2017/b.jpg"),
         ("annotations/instances_default.json", "images/default/b.jpg"),
         ("annotations/instances_default.json", "images/b.jpg"),
+        ("annotations/instances_my_set.json", "images/my_set/b.jpg"),
+        ("train/_annotations.coco.json", "train/b.jpg"),
         ("labels.json", "data/b.jpg"),
     ],
 )
@@ -140,3 +162,16 @@ def test_a_bad_mask_is_an_error_only_for_those_who_ask_for_it(tmp_path):
     image = read_annotations(save(tmp_path, document)).images[0]
     with pytest.raises(InputError, match=r"truth\.json: the segmentation of annotation 20"):
         image.mask(1)
+
+
+def test_a_turned_box_becomes_the_upright_one_round_it(tmp_path):
+    document = changed("annotations", 1, bbox=[0, 200, 100, 100], attributes={"rotation": 45})
+    box = read_annotations(save(tmp_path, document)).images[0].boxes[1]
+    assert box.tolist() == pytest.approx([0, 179.29, 120.71, 320.71], abs=0.01)
+
+
+@pytest.mark.parametrize(("attributes", "crowd"), [({"occluded": False}, False), ({}, True)])
+def test_what_cvats_brush_painted_is_no_crowd(tmp_path, attributes, crowd):
+    painted = {"size": [480, 640], "counts": [100, 5, 480 * 640 - 105]}
+    document = changed("annotations", 0, segmentation=painted, attributes=attributes)
+    assert read_annotations(save(tmp_path, document)).images[0].crowd[0] == crowd
