@@ -31,6 +31,21 @@ class Evidence(NamedTuple):
     background: float
 
 
+class Mask(NamedTuple):
+    """The pixels of an object, as COCO's compressed run lengths."""
+
+    size: tuple[int, int]
+    """The height and width of the source image."""
+    counts: str
+
+    def pixels(self) -> NDArray[np.bool_]:
+        """Height x width."""
+        from pycocotools.mask import decode
+
+        pixels: NDArray[np.bool_] = decode(self._asdict()).view(bool)
+        return pixels
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     """One object."""
@@ -54,6 +69,8 @@ class Node:
     """A unit vector for tracking and teaching. It is never published or saved with a graph."""
     soft_mask: Floats | None = field(default=None, compare=False, repr=False)
     """A small square of probabilities, stretched over `box`. It too stays in the process."""
+    mask: Mask | None = field(default=None, repr=False)
+    """Only for a visible node, with the setting `masks`."""
 
     @property
     def centroid(self) -> tuple[float, float]:

@@ -20,6 +20,7 @@ from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
+from sgg_perception.masks import with_masks
 from sgg_perception.teaching.matching import TaughtObjects
 from sgg_perception.tracking.history import History
 from sgg_perception.tracking.tracker import Tracker
@@ -57,8 +58,10 @@ class SceneBuilder:
         camera = DepthCamera.of(frame, config)
         seen = place(seen.updated(sure=seen.score >= np.array(thresholds)), camera, config)
         if frame.stream is None or not config.tracking:
-            return self._untracked(seen, camera, frame)
-        return self._tracked(seen, camera, frame, self._stream(frame.stream, frame))
+            graph = self._untracked(seen, camera, frame)
+        else:
+            graph = self._tracked(seen, camera, frame, self._stream(frame.stream, frame))
+        return with_masks(graph) if config.masks else graph
 
     def reset(self, stream: str | None = None) -> None:
         """Forget one stream's objects, or those of all. The next graph has a new epoch."""

@@ -57,6 +57,11 @@ class PublishSettings(Settings):
         min_length=6,
         max_length=6,
     )
+    masks: bool = setting(
+        False,
+        "Give each visible node a `mask` in graph JSON, and write images of ids into output bags.",
+        live=True,
+    )
     classes: tuple[str, ...] = setting(
         (), "Publish only these labels (`unknown` is one). Empty publishes all.", live=True
     )

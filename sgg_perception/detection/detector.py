@@ -13,6 +13,7 @@ from sgg_perception.detections import Detections
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.image_plane import pair_edges
 from sgg_perception.graph import UNKNOWN, SceneGraph
+from sgg_perception.masks import fitted, with_masks
 from sgg_perception.models.protocol import Regions, SceneModel
 
 
@@ -31,8 +32,11 @@ class Detector:
     def finish(self, weighed: Detections, frame: Frame) -> Detections:
         """Give the inference's result boxes within the image, confidences and labels."""
         corner = np.array([frame.width, frame.height] * 2, np.float32)
+        box = weighed.box.clip(0, corner)
         weighed = weighed.updated(
-            box=weighed.box.clip(0, corner), last_seen_ns=np.full(len(weighed), frame.stamp_ns)
+            box=box,
+            soft_mask=fitted(weighed.soft_mask, weighed.box, box),
+            last_seen_ns=np.full(len(weighed), frame.stamp_ns),
         )
         scored = with_confidence(weighed, frame, self._settings)
         return scored.updated(label=np.where(scored.unknown, UNKNOWN, scored.nearest_class))
@@ -48,4 +52,5 @@ class Detector:
 
     def candidates(self, regions: Detections, frame: Frame) -> SceneGraph:
         """Every region, in the model's order, and every pair's best predicate."""
-        return regions.graph(frame, pair_edges(regions.nodes, regions.edges(0), self._settings))
+        graph = regions.graph(frame, pair_edges(regions.nodes, regions.edges(0), self._settings))
+        return with_masks(graph, overlapping=True) if self._settings.masks else graph

@@ -8,6 +8,7 @@ from pydantic_core import from_json, to_json
 
 from sgg_perception.errors import InputError, validation_text
 from sgg_perception.graph import Edge, Event, Node, SceneGraph, published_fields
+from sgg_perception.io.segmentation import Segmentation
 
 FORMAT_VERSION = 1
 _FIRST = "id", "label", "unknown", "score", "box", "position", "visible", "size", "position_frame"
@@ -95,12 +96,15 @@ def graph_from_json(line: str | bytes) -> SceneGraph:
         raise InputError(validation_text(error)) from error
     graph = SceneGraph(**{**vars(stored), "nodes": tuple(Node(**vars(n)) for n in stored.nodes)})
     _check_ids(graph)
+    _check_masks(graph)
     return graph
 
 
 def _node_record(node: Node) -> dict[str, Any]:
     record = {name: getattr(node, name) for name in _NODE_FIELDS}
     record["evidence"] = node.evidence._asdict()
+    if mask := record.pop("mask"):
+        record["mask"] = mask._asdict()
     return record
 
 
@@ -110,3 +114,10 @@ def _check_ids(graph: SceneGraph) -> None:
         raise InputError("two nodes have the same id")
     if strays := {end for edge in graph.edges for end in (edge.subject, edge.object)} - ids:
         raise InputError(f"an edge names node {min(strays)}, which is not in the graph")
+
+
+def _check_masks(graph: SceneGraph) -> None:
+    for index, node in enumerate(graph.nodes):
+        if node.mask is not None:
+            place = f"nodes[{index}].mask"
+            Segmentation(node.mask._asdict(), graph.width, graph.height, place).rle()

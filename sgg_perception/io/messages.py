@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgg_perception.graph import Edge, Event, Evidence, Node, SceneGraph, Vector, published_fields
+from sgg_perception.masks import id_image
 from sgg_perception.sensors.stamps import SECOND_NS, stamp_to_ns
 
 Types = Mapping[str, Any]
@@ -116,21 +117,36 @@ def image_to_message(
         return types["sensor_msgs/msg/CompressedImage"](
             header=header, format="rgb8; jpeg compressed bgr8", data=_byte_field(encoded, header)
         )
-    height, width = rgb.shape[:2]
+    return _raw_image(rgb, "rgb8", header, types)
+
+
+def ids_to_message(graph: SceneGraph, types: Types) -> Any:
+    """The graph's image of ids. It is `32SC1`, since ids outgrow 16 bits in a long run."""
+    header = make_header(graph.stamp_ns, graph.frame_id, types)
+    return _raw_image(id_image(graph).astype("<i4", copy=False), "32SC1", header, types)
+
+
+def ids_from_message(message: Any) -> NDArray[np.int32]:
+    """Height x width: the id of the node that each pixel shows, or -1."""
+    return np.frombuffer(message.data, "<i4").reshape(message.height, message.width)
+
+
+def _raw_image(pixels: NDArray[Any], encoding: str, header: Any, types: Types) -> Any:
+    height, width = pixels.shape[:2]
     return types["sensor_msgs/msg/Image"](
         header=header,
         height=height,
         width=width,
-        encoding="rgb8",
+        encoding=encoding,
         is_bigendian=0,
-        step=3 * width,
-        data=_byte_field(rgb, header),
+        step=pixels.nbytes // height,
+        data=_byte_field(pixels, header),
     )
 
 
 def _byte_field(values: NDArray[Any], header: Any) -> Any:
     # rosbags' messages, which are dataclasses, want numpy. rclpy would copy that byte by byte.
-    return values.ravel() if is_dataclass(header) else array("B", values.tobytes())
+    return values.ravel().view(np.uint8) if is_dataclass(header) else array("B", values.tobytes())
 
 
 @cache

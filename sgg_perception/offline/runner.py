@@ -66,6 +66,6 @@ def _open_sinks(job: Job, summary: Summary) -> Iterator[Sink]:
     if outputs.pictures:
         yield Pictures(outputs.pictures, outputs.only_photos)
     if outputs.bag:
-        yield GraphBag(outputs.bag)
+        yield GraphBag(outputs.bag, job.config.masks)
     if outputs.report:
         yield Report(outputs.report, job, summary)

@@ -9,10 +9,10 @@ from typing import Any, Protocol
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import BagWriter, typestore
-from sgg_perception.io.bags.camera_topics import OVERLAY_TOPIC
+from sgg_perception.io.bags.camera_topics import MASKS_TOPIC, OVERLAY_TOPIC
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.inputs import PICTURE_SUFFIX
-from sgg_perception.io.messages import graph_to_message, image_to_message
+from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
 from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
 from sgg_perception.viz.markers import graph_to_markers
 from sgg_perception.viz.overlay import draw_graph
@@ -110,8 +110,8 @@ class Pictures:
 
 
 class GraphBag:
-    def __init__(self, folder: Path) -> None:
-        self._writer = replace_bag(folder)
+    def __init__(self, folder: Path, masks: bool) -> None:
+        self._writer, self._masks = replace_bag(folder), masks
         self._last_ns, self._shift_ns = -1, 0
 
     def render(self, result: Result) -> list[tuple[str, str, memoryview]]:
@@ -121,6 +121,8 @@ class GraphBag:
             OVERLAY_TOPIC: result.overlay(),
             MARKERS_TOPIC: graph_to_markers(result.graph, store.types),
         }
+        if self._masks:
+            messages[MASKS_TOPIC] = ids_to_message(result.graph, store.types)
         return [
             (topic, message.__msgtype__, store.serialize_cdr(message, message.__msgtype__))
             for topic, message in messages.items()

@@ -13,7 +13,7 @@ from rclpy.node import Node
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.messages import graph_to_message, image_to_message
+from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
 from sgg_perception.ros.converters import choose_converter
 from sgg_perception.ros.explain import describe, describe_in_full
 from sgg_perception.ros.health import Tally
@@ -55,6 +55,7 @@ class Camera:
         self._graphs = self._advertise("sgg_perception/msg/SceneGraph", "", _KEPT_GRAPHS)
         self._events = self._advertise("sgg_perception/msg/SceneEvent", "/events", _KEPT_EVENTS)
         self._overlays = self._advertise("sensor_msgs/msg/Image", "/image", 1)
+        self._masks = self._advertise("sensor_msgs/msg/Image", "/masks", 1)
         self._markers = self._advertise("visualization_msgs/msg/MarkerArray", "/markers", 1)
 
     def open(self, on_message: Callable[[], None]) -> None:
@@ -88,7 +89,7 @@ class Camera:
         self.inbox.clear()
 
     def destroy(self) -> None:
-        for publisher in (self._graphs, self._events, self._overlays, self._markers):
+        for publisher in (self._graphs, self._events, self._overlays, self._masks, self._markers):
             self._node.destroy_publisher(publisher)
 
     def assemble(self, arrival: Arrival) -> Frame:
@@ -107,6 +108,8 @@ class Camera:
         self._graphs.publish(message)
         for event in message.events:
             self._events.publish(event)
+        if self._masks.get_subscription_count():
+            self._masks.publish(ids_to_message(graph, TYPES))
         if self._markers.get_subscription_count():
             self._markers.publish(graph_to_markers(graph, TYPES))
         if self._overlays.get_subscription_count():

@@ -18,13 +18,15 @@ from rclpy.signals import SignalHandlerOptions
 from sgg_perception.config.files import NODE_NAME
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.messages import graph_from_message, image_to_message
+from sgg_perception.io.messages import graph_from_message, ids_from_message, image_to_message
+from sgg_perception.masks import with_masks_from
 from sgg_perception.ros.client import SceneClient
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.process import GLOBAL_TOPICS, NodeProcess
 from sgg_perception.sensors.stamps import stamp_to_ns
 
 _POLL = 0.02
+_KEPT_MASKS = 10
 _FRAME_NS = 100_000_000
 
 
@@ -65,11 +67,38 @@ class Harness:
         self._executor.add_node(self.node)
         self._publishers: dict[str, tuple[tuple[str, bool], Any]] = {}
         self._last_stamp_ns = 0
+        self._masks: deque[Any] | None = None
         self._connect(self.node.resolve_topic_name("scene_graph"))
         # Last, so that a node whose diagnostics arrive has found the other subscription too.
         self.node.create_subscription(
             TYPES["diagnostic_msgs/msg/DiagnosticArray"], "/diagnostics", self._keep_statuses, 100
         )
+
+    def listen_for_masks(self) -> None:
+        """Make the node publish its images of ids, for `with_masks`."""
+        if self._masks is None:
+            arrived = self._masks = deque(maxlen=_KEPT_MASKS)
+            kind, topic = TYPES["sensor_msgs/msg/Image"], f"{self._graph_topic}/masks"
+            self.node.create_subscription(kind, topic, lambda ids: arrived.append(ids), _KEPT_MASKS)
+            # By the node's second report from now, it has found the subscription.
+            for _ in range(2):
+                self.statuses.pop("node", None)
+                self.wait_until(lambda: "node" in self.statuses, "sgg_node")
+
+    def with_masks(self, graph: SceneGraph) -> SceneGraph:
+        """A graph with the masks that no message of its own holds, unless DDS dropped them."""
+        if (arrived := self._masks) is None:
+            return graph
+
+        def is_due() -> bool:
+            while arrived and stamp_to_ns(arrived[0].header.stamp) < graph.stamp_ns:
+                arrived.popleft()
+            return bool(arrived)
+
+        self.wait_until(is_due, "an image of ids")
+        if stamp_to_ns(arrived[0].header.stamp) > graph.stamp_ns:
+            return graph
+        return with_masks_from(graph, ids_from_message(arrived.popleft()))
 
     def add_node(self, node: Node) -> None:
         """Run your own node's callbacks too. Create it in `namespace`."""

@@ -55,6 +55,8 @@ def replay(
         camera = find_camera(bag, selection.topic, selection.depth_topic, selection.info_topic)
         expect(selection.estimate(bag.topics[camera.image].messages, bag.seconds))
         harness.wait_until_active()
+        if config.masks:
+            harness.listen_for_masks()
         harness.client.reset()
         player = _Player(harness, bag, camera, lockstep=not realtime)
         records = select_records(bag, camera, selection, config.sync_wait)
@@ -214,4 +216,5 @@ class _Player:
         return count("received") == count("processed") + count("skipped") + count("failed")
 
     def _reply(self, graph: SceneGraph, sent: float) -> Reply:
-        return Reply(replace(graph, source=str(self._bag.path)), time.monotonic() - sent)
+        latency = time.monotonic() - sent
+        return Reply(replace(self._harness.with_masks(graph), source=str(self._bag.path)), latency)

@@ -60,8 +60,15 @@ class Canvas:
     def tint(self, box: Point, colour: Colour, strength: float) -> None:
         region = self._region(*map(round, box.tolist()))
         if region.size:
-            blend = np.c_[np.eye(3) * (1 - strength), np.multiply(colour, strength)]
-            region[:] = cv2.transform(region, blend)
+            region[:] = cv2.transform(region, _blend(colour, strength))
+
+    def shade(self, box: Point, inside: NDArray[np.bool_], colour: Colour, strength: float) -> None:
+        """Tint and outline some pixels of a box, whose corners are whole."""
+        region, chosen = self._region(*box.tolist()), inside.view(np.uint8)
+        tinted = cv2.transform(region, _blend(colour, strength))
+        outlines, _ = cv2.findContours(chosen, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(tinted, outlines, -1, colour, self._line)
+        region[:] = cv2.copyTo(tinted, chosen, region.copy())
 
     def arrow(self, start: Point, end: Point, tail: Colour, tip: Colour) -> None:
         """White, from a dot of one colour to a head of another."""
@@ -108,6 +115,11 @@ class Canvas:
 
     def _region(self, x0: int, y0: int, x1: int, y1: int) -> Pixels:
         return self.pixels[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)]
+
+
+def _blend(colour: Colour, strength: float) -> Point:
+    """The matrix with which `cv2.transform` tints."""
+    return np.column_stack([np.eye(3) * (1 - strength), np.multiply(colour, strength)])
 
 
 def _sides(x0: int, y0: int, x1: int, y1: int, width: int) -> list[tuple[int, int, int, int]]:

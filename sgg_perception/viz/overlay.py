@@ -1,11 +1,13 @@
 """Draws a graph over its image."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sgg_perception.boxes import area
 from sgg_perception.graph import Node, SceneGraph
+from sgg_perception.masks import owners, window_of
 from sgg_perception.viz.canvas import INK, WHITE, Canvas, Pixels, Point, make_tag
 from sgg_perception.viz.style import caption, colour_of, key_edges
 
@@ -29,6 +31,7 @@ def draw_graph(rgb: Pixels, graph: SceneGraph, *, ids: bool = False) -> Pixels:
     shown = tuple(e for e in graph.edges if e.subject in boxes and e.object in boxes)
 
     canvas = Canvas(rgb, corners)
+    _draw_masks(canvas, nodes, corners)
     for node in reversed(nodes):
         _draw_box(canvas, node, boxes[node.id])
     # Labels claim their room first and are painted last, so that no arrow crosses over one.
@@ -42,11 +45,26 @@ def draw_graph(rgb: Pixels, graph: SceneGraph, *, ids: bool = False) -> Pixels:
     return canvas.pixels
 
 
+def _draw_masks(canvas: Canvas, nodes: Sequence[Node], boxes: Point) -> None:
+    rows = [row for row, node in enumerate(nodes) if node.soft_mask is not None]
+    if not rows:
+        return
+    shape = canvas.pixels.shape[:2]
+    shown = owners([nodes[row].soft_mask for row in rows], boxes[rows], shape)
+    for owner, row in enumerate(rows):
+        window = down, across = window_of(boxes[row].tolist(), shape)
+        box = np.array([across.start, down.start, across.stop, down.stop])
+        # Large things are tinted lightly, or the picture would be all tint.
+        strength = 0.18 if area(box) > 0.1 * shown.size else 0.3
+        canvas.shade(box, shown[window] == owner, colour_of(nodes[row]), strength)
+
+
 def _draw_box(canvas: Canvas, node: Node, box: Point) -> None:
     colour = colour_of(node)
     canvas.frame(box, colour)
     if node.unknown:  # Heavy corners tell them apart without colour, too.
-        canvas.tint(box, colour, 0.14)
+        if node.soft_mask is None:
+            canvas.tint(box, colour, 0.14)
         canvas.corners(box, colour)
 
 

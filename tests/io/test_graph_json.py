@@ -68,6 +68,7 @@ def test_every_published_field_is_written_and_numpy_numbers_are_plain():
     assert set(record["nodes"][0]) == {field.name for field in fields(Node)} - {
         "appearance",
         "soft_mask",
+        "mask",
     }
     assert [record["nodes"][0][name] for name in ("id", "score", "box")] == [1, 0.5, [0, 1, 2, 3]]
 

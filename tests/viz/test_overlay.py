@@ -34,6 +34,14 @@ def test_only_the_unknown_object_is_pink_at_any_size(scale):
     assert 100 <= width < 190
 
 
+@pytest.mark.parametrize("scale", [0.5, 1])
+def test_an_object_with_a_mask_is_tinted_only_within_it(scale):
+    triangle = replace(STRANGER, box=(100, 100, 400, 400), soft_mask=np.tri(28, dtype=np.float32))
+    picture = draw_graph(grey(int(640 * scale), int(480 * scale)), replace(DESK, nodes=(triangle,)))
+    near, far = int(180 * scale), int(320 * scale)
+    assert picture[far, near, 0] > 150 and (picture[near, far] == 128).all()
+
+
 def test_remembered_objects_and_their_relations_are_not_drawn():
     unseen = replace(DESK, nodes=(TABLE, replace(STRANGER, visible=False)))
     assert (draw_graph(grey(), unseen) == draw_graph(grey(), SceneGraph(640, 480, (TABLE,)))).all()

@@ -16,6 +16,7 @@ from sgg_perception.io.bags.storage import topic_name
 
 OVERLAY_TOPIC = "/scene_graph/image/compressed"
 """Where a written bag holds the annotated images, which are never taken for a camera's."""
+MASKS_TOPIC = "/scene_graph/masks"
 NO_TOPIC = "none"
 
 _log = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def find_camera(bag: Bag, image: str = "", depth: str = "", camera_info: str = "
     if image:
         image = _named(bag, image, images, "image")
     else:
-        cameras = [topic for topic in images if not _is_overlay(topic)]
+        cameras = [topic for topic in images if not _is_our_output(topic)]
         colour, grey = ([t for t in cameras if kinds[t] == kind] for kind in ("colour", "grey"))
         if not (colour or grey):
             held = f"only {'depth' if cameras else 'annotated'} images: {', '.join(images)}"
@@ -124,8 +125,8 @@ def _kind(topic: str, message: Any) -> _Kind:
     return "colour"
 
 
-def _is_overlay(topic: str) -> bool:
-    return _base(topic).endswith(_base(OVERLAY_TOPIC))
+def _is_our_output(topic: str) -> bool:
+    return _base(topic).endswith((_base(OVERLAY_TOPIC), MASKS_TOPIC))
 
 
 def _base(topic: str) -> str:

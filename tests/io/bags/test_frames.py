@@ -44,6 +44,7 @@ def test_a_realsense_bag_needs_no_topic_names(tmp_path):
         "/camera/depth/camera_info": camera_info(0, "depth_optical"),
         "/camera/aligned_depth_to_color/camera_info": camera_info(0),
         "/scene_graph/image": image(scene(), 0),
+        "/scene_graph/masks": image(scene(), 0),
         f"{COLOUR}/compressed": jpeg(scene(), 0),
         COLOUR: image(scene(), 0),
         DEPTH: depth(1000, 0),
