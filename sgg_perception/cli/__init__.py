@@ -8,6 +8,7 @@ import click
 
 from sgg_perception import __version__
 from sgg_perception.errors import SggError
+from sgg_perception.saving import error_text
 
 COMMANDS = ("run", "eval", "compare", "bag", "replay", "teach", "train", "tune", "bench", "doctor")
 
@@ -27,7 +28,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except (SggError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(error_text(error)) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,8 +62,8 @@ def command(
     """
     from tqdm import tqdm
 
-    from sgg_perception.io.graph_json import graph_to_json
     from sgg_perception.offline.job import STANDARD_OUTPUT
+    from sgg_perception.offline.sinks import json_line, json_lines
     from sgg_perception.offline.summary import Summary
 
     if attach is not None and config.model_fields_set - {"sync_wait"}:
@@ -74,32 +73,29 @@ def command(
     if jsonl and jsonl != STANDARD_OUTPUT:
         claim_output(jsonl, force, bag)
 
-    summary, latencies = Summary(), []
+    summary, latencies, lines = Summary(), [], None
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the node is stopped too
-    try:
-        with (
-            _connected(attach, config, timeout) as harness,
-            click.open_file(str(jsonl or os.devnull), "w", encoding="utf-8", lazy=True) as lines,
-            tqdm(unit=" frames", leave=False, disable=None) as bar,
-        ):
-            from sgg_perception.ros.replay import replay
+    with (
+        ExitStack() as outputs,
+        summary.noting_interrupt(),
+        _connected(attach, config, timeout) as harness,
+        tqdm(unit=" frames", leave=False, disable=None) as bar,
+    ):
+        from sgg_perception.ros.replay import replay
 
-            for reply in replay(
-                harness, bag, config, selection, realtime=realtime, expect=bar.reset
-            ):
-                if isinstance(reply, InputError):
-                    summary.problems.append(str(reply))
-                    bar.write(str(reply), sys.stderr)
-                    continue
-                bar.update()
-                latencies.append(reply.latency if reply.graph else None)
-                if reply.graph:
-                    click.echo(graph_to_json(reply.graph), lines)
-            for status in harness.statuses.values():
-                if status.message.startswith("no positions"):
-                    click.echo(f"The node reports {status.message}", err=True)
-    except KeyboardInterrupt:
-        summary.interrupted = True
+        for reply in replay(harness, bag, config, selection, realtime=realtime, expect=bar.reset):
+            if isinstance(reply, InputError):
+                summary.problems.append(str(reply))
+                bar.write(str(reply), sys.stderr)
+                continue
+            bar.update()
+            latencies.append(reply.latency if reply.graph else None)
+            if reply.graph and jsonl:
+                lines = lines or outputs.enter_context(json_lines(jsonl))
+                lines.add(json_line(reply.graph))
+        for status in harness.statuses.values():
+            if status.message.startswith("no positions"):
+                click.echo(f"The node reports {status.message}", err=True)
     click.echo(_describe(latencies), err=True)
     exit_by(summary)
 

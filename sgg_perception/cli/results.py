@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sgg_perception.saving import save
+
 if TYPE_CHECKING:
     from sgg_perception.offline.summary import Summary
 
@@ -27,7 +29,7 @@ def claim_output(path: Path | None, force: bool, *inputs: Path | None) -> None:
 
 def write_json(path: Path | None, results: Mapping[str, object]) -> None:
     if path:
-        path.write_text(json.dumps({"version": 1, **results}, indent=1) + "\n", encoding="utf-8")
+        save(path, json.dumps({"version": 1, **results}, indent=1) + "\n")
 
 
 def exit_by(summary: Summary) -> None:

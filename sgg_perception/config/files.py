@@ -7,7 +7,9 @@ from typing import Any, get_origin
 import yaml
 
 from sgg_perception.config import Config
+from sgg_perception.config.yaml_text import load_yaml
 from sgg_perception.errors import ConfigError
+from sgg_perception.saving import save
 
 FORMAT_VERSION = 1
 NODE_NAME = "sgg_node"
@@ -30,7 +32,7 @@ def save_parameters(path: Path, values: Mapping[str, Any]) -> None:
     """Write a file that both the node and `--params` load."""
     parameters = {"parameters_version": FORMAT_VERSION, **values}
     text = yaml.safe_dump({"/**": {"ros__parameters": parameters}}, sort_keys=False)
-    path.write_text(text, encoding="utf-8")
+    save(path, text)
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -46,24 +48,8 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     return name, value
 
 
-class UniqueKeys(yaml.constructor.BaseConstructor):
-    """Refuses a repeated key, of which YAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} sets {key.value!r} again")
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-class _Loader(UniqueKeys, yaml.SafeLoader):
-    pass
-
-
 def _read_parameters(path: Path) -> dict[str, Any]:
-    document = yaml.load(path.read_bytes(), _Loader) or {}
+    document = load_yaml(path.read_bytes()) or {}
     if not isinstance(document, dict):
         raise ConfigError("expected `name: value` lines, or a ROS parameter file")
     sections = dict(_node_sections(document, ""))

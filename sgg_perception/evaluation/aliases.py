@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
-from sgg_perception.config.files import UniqueKeys
+from sgg_perception.config.yaml_text import load_yaml
 from sgg_perception.errors import InputError
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.models.coco import CLASSES as COCO_CLASSES
@@ -71,16 +71,12 @@ def read_aliases(path: Path | None) -> Aliases:
     if path is None:
         return NO_ALIASES
     try:
-        document = yaml.load(path.read_bytes(), _Loader) or {}
+        document = load_yaml(path.read_bytes(), only_words=True) or {}
         if not isinstance(document, dict) or not set(document) <= set(Aliases._fields):
             raise InputError("expected the sections `classes` and `predicates`, and no others")
         return Aliases(**{name: _section(name, table or {}) for name, table in document.items()})
     except (InputError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
-
-
-class _Loader(UniqueKeys, yaml.BaseLoader):
-    """Keeps `on` and `no` as words, where the other loaders make booleans of them."""
 
 
 def _section(section: str, table: object) -> dict[str, str]:

@@ -17,6 +17,7 @@ from sgg_perception.errors import InputError, validation_text
 from sgg_perception.io.annotated_files import locate_pictures
 from sgg_perception.io.coco_records import BoxRecord, CocoFile, ImageRecord, NameRecord
 from sgg_perception.io.segmentation import Segmentation, is_drawn
+from sgg_perception.saving import save
 
 FORMAT_VERSION = 1
 
@@ -138,7 +139,7 @@ def write_annotations(
         "rel_categories": [{"id": number, "name": name} for name, number in predicates.items()],
         "rel_annotations": relations,
     }
-    path.write_text(json.dumps(document, indent=1, ensure_ascii=False), encoding="utf-8")
+    save(path, json.dumps(document, indent=1, ensure_ascii=False))
 
 
 _Identified = TypeVar("_Identified", NameRecord, ImageRecord, BoxRecord)

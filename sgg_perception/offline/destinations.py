@@ -1,32 +1,55 @@
 """The checks that an output passes before any work is done, so that no data is lost."""
 
+import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from sgg_perception.errors import InputError
+from sgg_perception.io.bags import Bag, is_bag
 from sgg_perception.io.bags.discovery import METADATA, is_split
+from sgg_perception.saving import is_stream
+from sgg_perception.sensors.assembler import PHOTOGRAPH
+
+GRAPH_TOPIC = "/scene_graph"
+PACKED_TOPIC = "/camera/image_raw"
+_HEAD = 4096  # bytes
 
 
 def check_file(file: Path, read: Iterable[Path], force: bool) -> None:
-    _check_apart(file, read)
-    if file.is_dir():
-        raise InputError(f"{file} is a folder, where a file is to be written")
+    """For results, which may replace text or weights, but no recording, picture or annotations."""
+    _check_writable(file, read)
     if file.is_file():
+        if data := _users_data(file.resolve()):
+            raise not_ours(file, f"is {data}")
         refuse_to_replace(file, force)
-    if not file.exists():
-        check_folder(file.parent)
-    elif not os.access(file, os.W_OK):
-        raise InputError(f"{file} cannot be written: permission denied")
+
+
+def check_annotations(file: Path, read: Iterable[Path], force: bool) -> None:
+    _check_writable(file, read)
+    if file.is_file():
+        if "sgg_version" not in _json_keys(file):
+            raise not_ours(file, "was not written by sgg")
+        refuse_to_replace(file, force)
 
 
 def check_bag(folder: Path, read: Iterable[Path], force: bool) -> None:
     _check_apart(folder, read)
     check_folder(folder)
+    check_folder(folder.resolve().parent)
     if folder.exists() and (names := {file.name for file in folder.iterdir()}):
-        if others := names - {METADATA, f"{folder.resolve().name}.mcap"}:
-            raise InputError(f"{folder} holds {min(others)}, so not even --force replaces it")
+        storage = folder / f"{folder.resolve().name}.mcap"
+        if others := names - {METADATA, storage.name}:
+            raise not_ours(folder, f"holds {min(others)}")
+        if not _is_our_bag(storage):
+            raise not_ours(folder, "is a recording that sgg did not write")
         refuse_to_replace(folder, force)
+
+
+def not_ours(path: Path, reason: str) -> InputError:
+    return InputError(f"{path} {reason}, so not even --force replaces it")
 
 
 def check_folder(folder: Path) -> None:
@@ -52,3 +75,51 @@ def _check_apart(output: Path, read: Iterable[Path]) -> None:
             raise InputError(f"{output} would change the input {path}")
         if exists and (path.samefile(output) or path.resolve().is_relative_to(target)):
             raise InputError(f"{output} is or holds an input, and is never written over")
+
+
+def _check_writable(file: Path, read: Iterable[Path]) -> None:
+    _check_apart(file, read)
+    if file.is_dir():
+        raise InputError(f"{file} is a folder, where a file is to be written")
+    if not is_stream(file):
+        check_folder(file.resolve().parent if file.is_symlink() else file.parent)
+    if file.exists() and not os.access(file, os.W_OK):
+        raise InputError(f"{file} cannot be written: permission denied")
+
+
+def _users_data(file: Path) -> str:
+    """What a file holds, if it is of a kind that no result is."""
+    if is_bag(file) or (file.name == METADATA and is_bag(file.parent)):
+        return "part of a recording"
+    with file.open("rb") as opened:
+        head = opened.read(_HEAD)
+    is_weights = head[8:9] == b"{"  # safetensors: the length of a JSON header, then that header
+    if b"\0" in head and not is_weights:
+        return "a picture, a video or other data that sgg did not write"
+    is_result = head.startswith(b'{"version"') or is_weights
+    return "an annotation file" if not is_result and "annotations" in _json_keys(file) else ""
+
+
+def _json_keys(file: Path) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(document := json.loads(file.read_bytes()), dict):
+            return list(document)
+    return []
+
+
+def _is_our_bag(storage: Path) -> bool:
+    """By its contents, as a recorder or a converter may name its files just as we do."""
+    if not storage.is_file():
+        return False
+    with storage.open("rb") as opened:
+        head = opened.read(_HEAD)
+    if head and b"rosbags" not in head[:64]:  # The MCAP header names the library that wrote it.
+        return False
+    try:
+        with Bag(storage) as bag:
+            if set(bag.topics) == {PACKED_TOPIC}:
+                first = islice(bag.records([PACKED_TOPIC]), 1)
+                return all(record.decode().header.frame_id == PHOTOGRAPH for record in first)
+            return all(f"{topic}/".startswith(f"{GRAPH_TOPIC}/") for topic in bag.topics)
+    except InputError:
+        return len(head) < _HEAD  # A run that was killed before it wrote a message.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sgg_perception import __version__
 from sgg_perception.errors import InputError
 from sgg_perception.offline.job import Job
+from sgg_perception.saving import save
 from sgg_perception.teaching.store import LessonFile
 
 FORMAT_VERSION = 1
@@ -31,8 +32,7 @@ def read_record(path: Path) -> Record | None:
 
 
 def write_record(path: Path, record: Record) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"version": FORMAT_VERSION, **record._asdict()}), encoding="utf-8")
+    save(path, json.dumps({"version": FORMAT_VERSION, **record._asdict()}))
 
 
 def fingerprint(job: Job) -> str:

@@ -27,6 +27,7 @@ from sgg_perception.offline.finished_jobs import (
 from sgg_perception.offline.job import STANDARD_OUTPUT, Job, Outputs
 from sgg_perception.offline.runner import run
 from sgg_perception.offline.summary import Summary
+from sgg_perception.saving import drafted, error_text
 from sgg_perception.spelling import counted
 
 
@@ -142,7 +143,7 @@ def _run_parts(
                 try:
                     summary = future.result()
                 except Exception as error:  # Whatever befell one recording, the others go on.
-                    summary = Summary(problems=[f"{part.name}: {str(error) or repr(error)}"])
+                    summary = Summary(problems=[f"{part.name}: {error_text(error)}"])
                 done = f"{part.name}: {counted(summary.frames, 'frame')}"
                 tqdm.write("\n".join([*summary.problems, done]), sys.stderr)
                 yield part, summary
@@ -179,7 +180,7 @@ def _run_part(part: _Part, threads: int) -> Summary:
 
 
 def _join(parts: Iterable[Path | None], whole: Path) -> None:
-    with whole.open("wb") as target:
+    with drafted(whole) as draft, draft.open("wb") as target:
         for part in filter(None, parts):
             with part.open("rb") as source:
                 shutil.copyfileobj(source, target)

@@ -1,8 +1,9 @@
 """Runs one job in this process."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -11,7 +12,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from sgg_perception.offline.inference import Inference
 from sgg_perception.offline.job import Job
 from sgg_perception.offline.report import Report
-from sgg_perception.offline.sinks import GraphBag, JsonLines, Pictures, Result, Sink
+from sgg_perception.offline.sinks import Pictures, Result, Sink, graph_bag, json_lines
 from sgg_perception.offline.summary import Summary
 from sgg_perception.prefetch import in_parallel
 
@@ -23,7 +24,7 @@ def run(job: Job, *, quiet: bool = False) -> Summary:
         first = next(results, None)
         if first is None:
             return summary
-        sinks = [opened.enter_context(closing(sink)) for sink in _open_sinks(job, summary)]
+        sinks = list(map(opened.enter_context, _sinks(job, summary)))
 
         def render(result: Result) -> list[Any]:
             return [sink.render(result) for sink in sinks]
@@ -59,13 +60,20 @@ def watched(job: Job, summary: Summary) -> Iterator[Iterator[Result]]:
             yield results()
 
 
-def _open_sinks(job: Job, summary: Summary) -> Iterator[Sink]:
+def _sinks(job: Job, summary: Summary) -> Iterator[AbstractContextManager[Sink]]:
     outputs = job.outputs
     if outputs.jsonl:
-        yield JsonLines(outputs.jsonl)
+        yield json_lines(outputs.jsonl)
     if outputs.pictures:
-        yield Pictures(outputs.pictures, outputs.only_photos)
+        yield nullcontext(Pictures(outputs.pictures, outputs.only_photos))
     if outputs.bag:
-        yield GraphBag(outputs.bag, job.config.masks)
+        yield graph_bag(outputs.bag, job.config.masks)
     if outputs.report:
-        yield Report(outputs.report, job, summary)
+        yield _report(outputs.report, job, summary)
+
+
+@contextmanager
+def _report(path: Path, job: Job, summary: Summary) -> Iterator[Report]:
+    report = Report(path, job, summary)
+    yield report
+    report.finish()

@@ -1,10 +1,16 @@
-"""Where results go. The slow part of writing, `render`, runs on many frames at once."""
+"""Where results go. The slow part of writing, `render`, runs on many frames at once.
 
+A run that fails leaves the earlier output as it was. Where there was none, what was written stays.
+"""
+
+import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol
 
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
@@ -13,11 +19,12 @@ from sgg_perception.io.bags.camera_topics import MASKS_TOPIC, OVERLAY_TOPIC
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.inputs import PICTURE_SUFFIX
 from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
+from sgg_perception.offline.destinations import GRAPH_TOPIC
 from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
+from sgg_perception.saving import growing, is_stream, naming, save
 from sgg_perception.viz.markers import graph_to_markers
 from sgg_perception.viz.overlay import draw_graph
 
-GRAPH_TOPIC = "/scene_graph"
 MARKERS_TOPIC = "/scene_graph/markers"
 _PAUSE_NS = 1_000_000_000
 _JITTER_NS = 500_000_000
@@ -49,25 +56,44 @@ class Sink(Protocol):
     def write(self, result: Result, rendered: Any) -> None:
         """Called in the order of the frames, with what `render` returned."""
 
-    def close(self) -> None: ...
-
 
 class JsonLines:
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._owned = path != STANDARD_OUTPUT
-        self._file = path.open("wb") if self._owned else sys.stdout.buffer
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        self._file, self._path = file, path
+        self.whole_bytes = 0
 
     def render(self, result: Result) -> bytes:
-        return f"{graph_to_json(result.graph)}\n".encode()
+        return json_line(result.graph)
 
     def write(self, result: Result, rendered: bytes) -> None:
-        self._file.write(rendered)
-        self._file.flush()  # Even a killed run leaves whole lines.
+        self.add(rendered)
 
-    def close(self) -> None:
-        if self._owned:
-            self._file.close()
+    def add(self, line: bytes) -> None:
+        with naming(self._path):
+            self._file.write(line)
+            self._file.flush()  # Even a killed run leaves whole lines.
+        self.whole_bytes += len(line)
+
+
+def json_line(graph: SceneGraph) -> bytes:
+    return f"{graph_to_json(graph)}\n".encode()
+
+
+@contextmanager
+def json_lines(path: Path) -> Iterator[JsonLines]:
+    if path == STANDARD_OUTPUT:
+        yield JsonLines(sys.stdout.buffer, Path("standard output"))
+        return
+    with growing(path) as place, place.open("wb") as file:
+        lines = JsonLines(file, path)
+        try:
+            yield lines
+        except OSError:
+            with suppress(OSError):
+                file.close()
+            if not is_stream(path):
+                os.truncate(place, lines.whole_bytes)
+            raise
 
 
 class PictureNames:
@@ -101,17 +127,12 @@ class Pictures:
 
     def write(self, result: Result, rendered: Any) -> None:
         if rendered is not None:
-            (self._folder / f"{self._name(result.frame)}{PICTURE_SUFFIX}").write_bytes(
-                rendered.data
-            )
-
-    def close(self) -> None:
-        """Each picture is complete already."""
+            save(self._folder / f"{self._name(result.frame)}{PICTURE_SUFFIX}", bytes(rendered.data))
 
 
 class GraphBag:
-    def __init__(self, folder: Path, masks: bool) -> None:
-        self._writer, self._masks = replace_bag(folder), masks
+    def __init__(self, writer: BagWriter, folder: Path, masks: bool) -> None:
+        self._writer, self._folder, self._masks = writer, folder, masks
         self._last_ns, self._shift_ns = -1, 0
 
     def render(self, result: Result) -> list[tuple[str, str, memoryview]]:
@@ -136,18 +157,28 @@ class GraphBag:
         if behind_ns >= (_JITTER_NS if result.frame.stream else 0):
             self._shift_ns += behind_ns + _PAUSE_NS
         self._last_ns = max(stamp_ns + self._shift_ns, self._last_ns + 1)
-        for topic, kind, data in rendered:
-            self._writer.write_serialized(topic, kind, data, self._last_ns)
-
-    def close(self) -> None:
-        self._writer.close()
+        with naming(self._folder):
+            for topic, kind, data in rendered:
+                self._writer.write_serialized(topic, kind, data, self._last_ns)
 
 
-def replace_bag(folder: Path) -> BagWriter:
-    """A new bag in a place that has passed `check_bag`."""
-    folder = folder.resolve()
-    if folder.exists():
-        for file in folder.iterdir():
-            file.unlink()
-        folder.rmdir()
-    return BagWriter(folder)
+@contextmanager
+def graph_bag(folder: Path, masks: bool) -> Iterator[GraphBag]:
+    with new_bag(folder) as writer:
+        yield GraphBag(writer, folder, masks)
+
+
+@contextmanager
+def new_bag(folder: Path) -> Iterator[BagWriter]:
+    """A bag in a place that has passed `check_bag`."""
+    with growing(folder) as place:
+        with naming(folder):
+            writer = BagWriter(place.resolve())
+        try:
+            yield writer
+        except BaseException:
+            with suppress(OSError):  # The first error is the one that tells the cause.
+                writer.close()
+            raise
+        with naming(folder):
+            writer.close()

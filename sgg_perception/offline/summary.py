@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tqdm import tqdm
@@ -29,6 +31,14 @@ class Summary:
         self.problems.append(problem)
         if not self.quiet:
             tqdm.write(problem, sys.stderr)
+
+    @contextmanager
+    def noting_interrupt(self) -> Iterator[None]:
+        """Ctrl-C ends the block, and the outputs round it are completed."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.interrupted = True
 
     def add(self, graph: SceneGraph) -> None:
         self.frames += 1

@@ -7,6 +7,12 @@ from sgg_perception.errors import ConfigError
 ROS = "/**:\n  ros__parameters:\n    iterations: 7\n    use_sim_time: true\n"
 
 
+def chained(length, link):
+    """Anchors that each use the one before."""
+    lines = (f"a{n + 1}: &a{n + 1} {link.format(n)}" for n in range(length))
+    return "\n".join(["a0: &a0 {x: 1}", *lines])
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -14,6 +20,7 @@ ROS = "/**:\n  ros__parameters:\n    iterations: 7\n    use_sim_time: true\n"
         ROS.replace("\n", "\r\n").encode("utf-8-sig"),
         ROS.encode("utf-16"),
         b"iterations: 7",
+        b"a:\n  ros__parameters: &shared {iterations: 7}\nsgg_node:\n  ros__parameters: *shared",
         b"parameters_version: 1\niterations: '7'",
         b"robot:\n  sgg_node:\n    ros__parameters: {iterations: 7}\n"
         b"nav:\n  ros__parameters: {x: 1}",
@@ -37,6 +44,12 @@ def test_files_as_people_save_them(content, tmp_path):
         ("other:\n  ros__parameters: {iterations: 7}", "neither"),
         ("parameters_version: 2", "parameters_version"),
         ("- iterations", "name: value"),
+        ("iterations: 2024-13-01", "does not fit its type"),
+        ("a: &a {b: *a}", r"line 1: \*a refers to itself"),
+        pytest.param("a: " + "[" * 100_000, "more than 50 deep", id="deep"),
+        pytest.param(chained(2000, "{{b: *a{0}}}"), "more than 50 deep", id="deep by aliases"),
+        pytest.param(chained(40, "[*a{0}, *a{0}]"), "over 50,000 values", id="doubling"),
+        pytest.param(chained(40, "{{<<: [*a{0}, *a{0}]}}"), "over 50,000 values", id="merging"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(content, cause, tmp_path):

@@ -50,6 +50,8 @@ def test_a_users_table_merges_both_sides(tmp_path, text):
         ("predicates:\n  on: [atop]\n  on: [upon]", "line 3 sets 'on' again"),
         ("predicates: {on: {a: b}}", "list of names"),
         ("predicates: {on: [", "line 1"),
+        ("predicates: &a {on: *a}", "refers to itself"),
+        pytest.param("[" * 5000, "deep", id="deep"),
     ],
 )
 def test_a_bad_table_is_explained(tmp_path, text, message):

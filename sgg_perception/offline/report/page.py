@@ -23,6 +23,7 @@ from sgg_perception.offline.report.digest import EvenSample, Gallery, Timeline
 from sgg_perception.offline.report.metrics import Metrics
 from sgg_perception.offline.sinks import Result
 from sgg_perception.offline.summary import Summary
+from sgg_perception.saving import save
 from sgg_perception.viz.overlay import draw_graph
 from sgg_perception.viz.style import caption, colour_of, key_edges
 
@@ -35,7 +36,7 @@ _SCRIPTS = ("dom", "diagram", "timeline", "page")
 
 
 class Report:
-    """A sink that writes its file when it is closed."""
+    """A sink that writes its file at `finish`."""
 
     def __init__(self, path: Path, job: Job, summary: Summary) -> None:
         self._path, self._job, self._summary = path, job, summary
@@ -90,7 +91,7 @@ class Report:
         if self._metrics:
             self._metrics.add(graph)
 
-    def close(self) -> None:
+    def finish(self) -> None:
         job, summary, metrics = self._job, self._summary, None
         try:
             metrics = self._metrics and self._metrics.finish()
@@ -128,8 +129,7 @@ class Report:
             # With no "<" in it, no label can close the element that holds the data.
             data=json.dumps(data, default=lambda number: number.tolist()).replace("<", "\\u003c"),
         )
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._path.write_text(page, encoding="utf-8")
+        save(self._path, page)
 
 
 def _node_record(node: Node) -> dict[str, Any]:

@@ -1,0 +1,117 @@
+"""What a wrong output path or a full disk must not cost."""
+
+import os
+import resource
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from sgg_perception.io.bags import BagWriter, typestore
+from sgg_perception.io.messages import image_to_message
+from tests.io.recordings import colour_stream, scene, snapshot, write_mcap
+from tests.offline.stand_in import lines, sgg
+from tests.offline.test_convert import annotate
+
+
+def record(folder, topic):
+    """A camera's recording with the very file names, and from the very library, of our bags."""
+    with BagWriter(Path(folder)) as bag:
+        bag.write(topic, image_to_message(scene(), 1, "camera", typestore().types), 1)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run photo.png --bag converted",
+        "run photo.png --bag raw",
+        "run photo.png --bag recorded",
+        "run photo.png --bag cut",
+        "run photo.png --jsonl recorded/recorded.mcap",
+        "run photo.png --report raw/metadata.yaml",
+        "run ten.mcap --jsonl photo.png",
+        "run photo.png --report set.json",
+        "bag pack set.json raw",
+        "bag pack set.json labelled/annotations",
+        "bag export ten.mcap labelled",
+        "bag export ten.mcap album",
+    ],
+)
+def test_force_replaces_no_recording_picture_or_annotations(tmp_path, arguments):
+    record("converted", "/left/image")
+    record("raw", "/camera/image_raw")
+    record("cut", "/left/image")
+    Path("cut/cut.mcap").write_bytes(Path("cut/cut.mcap").read_bytes()[:9000])
+    write_mcap(Path("recorded/recorded.mcap"), colour_stream([0]))
+    annotate("photo.png")
+    for source, copy in (
+        ("set.json", "labelled/annotations.json"),
+        ("photo.png", "album/images/a.jpg"),
+    ):
+        Path(copy).parent.mkdir(parents=True)
+        shutil.copy(source, copy)
+    before = snapshot(tmp_path)
+    result = sgg(*arguments.split(), "--force")
+    assert (result.exit_code, "not even --force" in result.output) == (1, True)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("command", ["bag pack set.json out", "bag export ten.mcap out"])
+def test_force_replaces_what_sgg_wrote(command):
+    annotate("photo.png")
+    assert sgg(*command.split()).exit_code == sgg(*command.split(), "--force").exit_code == 0
+
+
+@contextmanager
+def room_for(size):
+    """A write past this many bytes fails as it does on a full disk: half done, and unnamed."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"run ten.mcap --{option} out" for option in ("jsonl", "pictures", "bag", "report")),
+        "bag pack set.json out",
+        "bag export ten.mcap out",
+        "eval set.json --json out",
+    ],
+)
+def test_a_full_disk_is_named_and_the_earlier_output_survives(tmp_path, command):
+    annotate("photo.png")
+    assert sgg(*command.split()).exit_code == 0
+    before = snapshot(tmp_path)
+    with room_for(500):
+        result = sgg(*command.split(), "--force")
+    error = result.output.splitlines()[-1]
+    assert result.exit_code == 1 and error.startswith("Error: out") and "too large" in error
+    assert snapshot(tmp_path) == before
+    assert not list(tmp_path.rglob(".sgg-*"))
+
+
+def test_a_full_disk_leaves_whole_lines():
+    sgg("run", "ten.mcap", "--jsonl", "all.jsonl")
+    with room_for(Path("all.jsonl").stat().st_size - 10):
+        assert sgg("run", "ten.mcap", "--jsonl", "most.jsonl").exit_code == 1
+    assert lines("most.jsonl") == lines("all.jsonl")[:9]
+
+
+def test_a_link_stays_a_link_and_a_device_is_written_in_place():
+    Path("real.jsonl").write_text("earlier")
+    Path("real.jsonl").chmod(0o600)
+    Path("link.jsonl").symlink_to("real.jsonl")
+    assert sgg("run", "photo.png", "--jsonl", "link.jsonl", "--force").exit_code == 0
+    assert Path("link.jsonl").is_symlink() and len(lines("real.jsonl")) == 1
+    assert Path("real.jsonl").stat().st_mode & 0o777 == 0o600
+    os.mkfifo("pipe")
+    with ThreadPoolExecutor() as threads:
+        heard = threads.submit(lines, "pipe")
+        assert sgg("run", "photo.png", "--jsonl", "pipe").exit_code == 0
+    assert heard.result() == lines("real.jsonl") and Path("pipe").is_fifo()
