@@ -7,8 +7,11 @@ from contextlib import redirect_stdout
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
+from sgg_perception.io.segmentation import Segmentation
 
 
 class Precision(NamedTuple):
@@ -42,6 +45,39 @@ def box_precision(
                 name = UNKNOWN if node.unknown else class_of(node.label)
                 detections.append(_record(index, name, node.box, score=node.score))
     return _score(truths, detections, images, classes, "bbox")
+
+
+def mask_precision(
+    graphs: Sequence[SceneGraph],
+    images: Sequence[AnnotatedImage],
+    classes: Collection[str],
+    class_of: Callable[[str], str],
+) -> dict[str, Precision]:
+    """As `box_precision`, but empty unless both sides have masks.
+
+    What is found in the box of a true object without a mask is ignored. A node without one misses.
+    """
+    if not any(node.mask for graph in graphs for node in graph.nodes):
+        return {}
+    truths, detections = [], []
+    for index, (graph, image) in enumerate(zip(graphs, images, strict=True)):
+        size = image.width, image.height
+        for n, (label, box) in enumerate(zip(image.labels, image.boxes, strict=True)):
+            if (name := class_of(label)) in classes:
+                x0, y0, x1, y1 = np.clip(box, 0, size * 2).tolist()
+                mask = image.masks.get(n) or Segmentation([x0, y0, x1, y0, x1, y1, x0, y1], *size)
+                ignored = int(image.crowd[n] or n not in image.masks)
+                truths.append(_record(index, name, box, iscrowd=ignored, segmentation=mask.rle()))
+        nothing = {"size": size[::-1], "counts": [image.width * image.height]}
+        for node in graph.nodes:
+            name = UNKNOWN if node.unknown else class_of(node.label)
+            if node.visible and name in classes:
+                stored = node.mask._asdict() if node.mask else nothing
+                found = Segmentation(stored, *size, f"{image}: the mask of node {node.id}").rle()
+                detections.append(
+                    _record(index, name, node.box, score=node.score, segmentation=found)
+                )
+    return _score(truths, detections, images, classes, "segm")
 
 
 def _record(image: int, name: str, box: Any, **more: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from sgg_perception.boxes import iou
-from sgg_perception.config import Config
+from sgg_perception.config.geometry import GeometrySettings
 from sgg_perception.evaluation.results import KS
 from sgg_perception.evaluation.triplets import MATCH_IOU
 from sgg_perception.geometry.image_plane import pair_edges
@@ -19,14 +19,14 @@ from sgg_perception.models.relations.model import RelationModel
 
 
 def predcls_graphs(
-    annotations: Annotations, model: RelationModel, config: Config
+    annotations: Annotations, model: RelationModel, settings: GeometrySettings
 ) -> Iterator[SceneGraph]:
     """The relations of each image's true objects. `model` is bound to the annotations' classes."""
     columns = {name: column for column, name in enumerate(annotations.classes)}
     one_hot = torch.eye(len(columns))
     for image in annotations.images:
         probs = one_hot[[columns[label] for label in image.labels]]
-        yield _relate(image, probs, annotations.classes, model, config)
+        yield _relate(image, probs, annotations.classes, model, settings)
 
 
 def sgcls_graph(
@@ -34,7 +34,7 @@ def sgcls_graph(
     regions: Regions,
     classes: Sequence[str],
     model: RelationModel,
-    config: Config,
+    settings: GeometrySettings,
 ) -> SceneGraph:
     """A detector cannot classify a given box, so each takes the classes of the region on it."""
     boxes, probs = (torch.as_tensor(values).float().cpu() for values in regions[:2])
@@ -42,7 +42,7 @@ def sgcls_graph(
     fit = overlap * (overlap >= MATCH_IOU) * probs.sum(-1)
     nothing = torch.zeros(1, len(classes))
     best = torch.nn.functional.pad(fit, (1, 0), value=1e-9).argmax(1)
-    return _relate(image, torch.cat([nothing, probs])[best], classes, model, config)
+    return _relate(image, torch.cat([nothing, probs])[best], classes, model, settings)
 
 
 def _relate(
@@ -50,7 +50,7 @@ def _relate(
     class_probs: Tensor,
     classes: Sequence[str],
     model: RelationModel,
-    config: Config,
+    settings: GeometrySettings,
 ) -> SceneGraph:
     nodes = []
     for index, (box, probs) in enumerate(zip(image.boxes.tolist(), class_probs, strict=True)):
@@ -69,8 +69,8 @@ def _relate(
         wanted = (scores > 0) & ((ranking >= cut) | (scores == scores.max(-1, keepdims=True)))
         cells = zip(np.argwhere(wanted).tolist(), scores[wanted].tolist(), strict=True)
         edges = [Edge(s, model.predicates[p], o, score) for (s, o, p), score in cells]
-    filled = [edge for edge in pair_edges(nodes, edges, config) if edge.source == "geometry"]
-    if config.refine_relations:
+    filled = [edge for edge in pair_edges(nodes, edges, settings) if edge.source == "geometry"]
+    if settings.refine_relations:
         edges = refine(edges, {node.id: node.box for node in nodes})
     return SceneGraph(
         image.width,

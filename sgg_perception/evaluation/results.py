@@ -7,7 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from sgg_perception.evaluation.aliases import NO_ALIASES, Aliases, Names
-from sgg_perception.evaluation.average_precision import box_precision, mean_precision
+from sgg_perception.evaluation.average_precision import (
+    box_precision,
+    mask_precision,
+    mean_precision,
+)
 from sgg_perception.evaluation.bootstrap import Statistic, interval
 from sgg_perception.evaluation.identity import score_tracks
 from sgg_perception.evaluation.known_classes import known_classes, unnamed_classes
@@ -90,7 +94,7 @@ def evaluate(
         metrics, notes = metrics | identity, notes + remarks
         annotated = {label for image in pairing.images for label in image.labels}
         unnamed = set() if known else unnamed_classes(names, annotated)
-        means, classes = _precision(pairing, names, unnamed)
+        means, classes = _precision(pairing, names, unnamed, task)
         metrics |= means
         if unnamed:
             notes.append(
@@ -115,7 +119,7 @@ def _padded(mean: Statistic, share: float) -> Statistic:
 
 
 def _precision(
-    pairing: Pairing, names: Names, unnamed: set[str]
+    pairing: Pairing, names: Names, unnamed: set[str], task: Task
 ) -> tuple[dict[str, float], dict[str, dict[str, float]]]:
     """The mean AP of each group of classes, and the AP of each class."""
     true = {names.label(label) for image in pairing.images for label in image.labels} - {UNKNOWN}
@@ -124,13 +128,19 @@ def _precision(
     groups["overall"] = frozenset(true)  # No choice of known classes moves this one.
     means: dict[str, float] = {}
     classes: dict[str, dict[str, float]] = {}
-    each = box_precision(pairing.graphs, pairing.images, true, names.label)
-    for group, members in groups.items():
-        mean = mean_precision([each[name] for name in each if name in members])
-        means |= {f"{group} {kind.upper()}": value for kind, value in mean.items()}
-    for name in filter(listed.__contains__, each):
-        ap, ap50, support = each[name]
-        classes[name] = {"support": support, "AP": ap, "AP50": ap50}
+    for shape, score in (("", box_precision), ("mask ", mask_precision)):
+        each = score(pairing.graphs, pairing.images, true, names.label)
+        parts = {group: [each[name] for name in each if name in groups[group]] for group in groups}
+        if shape and task == "osgdet":  # For boxes, the unknown metrics have rules of their own.
+            unknown = score(pairing.graphs, pairing.images, [UNKNOWN], names.open_label)
+            parts[UNKNOWN] = list(unknown.values())
+        for group, members in parts.items():
+            mean = mean_precision(members)
+            means |= {f"{group} {shape}{kind.upper()}": value for kind, value in mean.items()}
+        for name in filter(listed.__contains__, each):
+            ap, ap50, support = each[name]
+            figures = {f"{shape}AP": ap, f"{shape}AP50": ap50}
+            classes[name] = classes.get(name, {"support": support}) | figures
     return means, classes
 
 
@@ -204,7 +214,7 @@ def format_results(results: Mapping[str, Mapping[str, Any]]) -> str:
     labels = dict.fromkeys(label for result in results.values() for label in result["metrics"])
     rows = [[f"{first['task']}, in % [95% interval]", *results]]
     rows += [[label, *(cell(result, label) for result in results.values())] for label in labels]
-    rows += _breakdown(results, "classes", "class", ["AP50", "AP"])
+    rows += _breakdown(results, "classes", "class", ["AP50", "AP", "mask AP"])
     rows += _breakdown(results, "predicates", "predicate", [f"R@{KS[1]}, graph constraint"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -221,7 +231,7 @@ def _breakdown(
     def cell(figures: Mapping[str, float]) -> str:
         return " ".join(f"{100 * figures[key]:5.1f}" if key in figures else "    -" for key in keys)
 
-    rows = [[""] * (len(results) + 1), [f"{' and '.join(keys)}, by {noun} (support)", *results]]
+    rows = [[""] * (len(results) + 1), [f"{', '.join(keys)}, by {noun} (support)", *results]]
     for name, own in sorted(every.items(), key=lambda item: -item[1]["support"]):
         cells = (cell(result[section].get(name, {})) for result in results.values())
         rows.append([f"{name} ({own['support']})", *cells])

@@ -59,7 +59,8 @@ def evaluate_model(
     with TemporaryDirectory() as empty:
         # What the user once taught must not change a score, unless the settings name its file.
         taught_file = config.taught_file or f"{empty}/taught.json"
-        pipeline = Pipeline(config.updated({"taught_file": taught_file}))
+        masks = config.masks or any(image.masks for image in annotations.images)
+        pipeline = Pipeline(config.updated({"taught_file": taught_file, "masks": masks}))
     index = ImageIndex(annotations.images)
     classes = pipeline.model.classes
     if task == "sgcls":

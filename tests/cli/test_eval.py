@@ -264,9 +264,9 @@ def test_a_labelling_tools_export_is_scored_as_it_comes(tmp_path, shape):
     document = {"images": [record], "categories": [{"id": 0, "name": "charger"}]}
     document["annotations"] = [{"id": 0, "image_id": 0, "category_id": 0, **shape}]
     (tmp_path / "result.json").write_text(json.dumps(document))
-    assert (
-        scores(tmp_path / "result.json", *STAND_IN)[0]["published"]["metrics"]["unknown AP50"] == 1
-    )
+    metrics = scores(tmp_path / "result.json", *STAND_IN)[0]["published"]["metrics"]
+    assert metrics["unknown AP50"] == 1
+    assert metrics.get("unknown mask AP50") == (pytest.approx(1) if "bbox" not in shape else None)
 
 
 @pytest.mark.parametrize("selection", [[], ["--stride", 2], ["--start", 0.25]])

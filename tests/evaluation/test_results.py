@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pycocotools.mask import encode
 
 from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Names
@@ -11,6 +12,8 @@ from sgg_perception.evaluation.known_classes import known_classes, stated_classe
 from sgg_perception.evaluation.objects import HIT, IGNORED, MISS, match_unknowns, unknown_metrics
 from sgg_perception.evaluation.results import evaluate, format_results
 from sgg_perception.evaluation.triplets import triplet_ranks
+from sgg_perception.graph import Mask
+from sgg_perception.io.segmentation import Segmentation
 from sgg_perception.models.coco import CLASSES
 from tests.evaluation.scenes import box, graph, image, truth
 
@@ -196,3 +199,32 @@ def test_a_model_of_other_classes_knows_its_doors():
     found, annotations = graph("a.jpg", ["door", "knob"]), truth(image("a.jpg", ["door", "knob"]))
     metrics = evaluate([found], annotations)["metrics"]
     assert metrics["known AP"] == pytest.approx(1) and "unknown recall" not in metrics
+
+
+def masked(found, rows):
+    """Each node's mask is the top `rows` of its box."""
+    nodes = []
+    for node, height in zip(found.nodes, rows, strict=True):
+        pixels = np.zeros((480, 640), np.uint8, order="F")
+        pixels[:height, int(node.box[0]) : int(node.box[2])] = 1
+        mask = Mask((480, 640), encode(pixels)["counts"].decode())
+        nodes.append(replace(node, mask=mask if height else None))
+    return replace(found, nodes=tuple(nodes))
+
+
+def top_half(place):
+    x0, _, x1, _ = box(place)
+    return Segmentation([[x0, 0, x1, 0, x1, 20, x0, 20]], 640, 480)
+
+
+def test_mask_ap_goes_by_pixels_and_spares_objects_without_a_true_mask():
+    scene = image("a.jpg", ["cup", "cup", "dog", "cat", "widget"])
+    scene = replace(scene, masks={place: top_half(place) for place in (1, 2, 3, 4)})
+    found = graph("a.jpg", ["cup", "cup", "dog", "cat", "unknown"])
+    result = evaluate([masked(found, [40, 20, 29, 0, 20])], truth(scene))
+    # The dog's IoU of 0.69 passes four of the ten thresholds.
+    each = {name: own["mask AP"] for name, own in result["classes"].items()}
+    assert each == pytest.approx({"cup": 1, "dog": 0.4, "cat": 0})
+    figures = [result["metrics"][f"{kind} AP"] for kind in ("known", "known mask", "unknown mask")]
+    assert figures == pytest.approx([1, 1.4 / 3, 1])
+    assert not any("mask" in label for label in evaluate([found], truth(scene))["metrics"])
