@@ -101,6 +101,8 @@ class Detections:
     predicate_prob: Array = _column(np.float32, _EACH)
     sure: Array = _column(bool)
     """Whether it reaches its threshold. The others can only keep a track alive."""
+    plausible: Array = _column(bool)
+    """Whether it is published in spite of its score, if depth shows it standing free."""
     solid: Array = _column(SOLID)
 
     def __post_init__(self) -> None:

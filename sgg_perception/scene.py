@@ -54,9 +54,8 @@ class SceneBuilder:
                 for track in stream.tracker.tracks:
                     track.unlearn(forgotten)
         seen = self.taught.rename(seen, config.taught_threshold)
-        thresholds = list(map(config.threshold, seen.unknown.tolist(), seen.source.tolist()))
         camera = DepthCamera.of(frame, config)
-        seen = place(seen.updated(sure=seen.score >= np.array(thresholds)), camera, config)
+        seen = place(seen, camera, config)
         if frame.stream is None or not config.tracking:
             graph = self._untracked(seen, camera, frame)
         else:

@@ -37,6 +37,14 @@ class PublishSettings(Settings):
     unknown_threshold: float = setting(
         0.36, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
     )
+    depth_evidence: float = setting(
+        30.0,
+        "How many times better the odds of a doubtful object are, once depth shows it standing "
+        "free on a level surface. 1 turns this off.",
+        live=True,
+        ge=1.0,
+        le=1000.0,
+    )
     relation_threshold: float = setting(
         0.3, "The least score of a relation from the model.", live=True, ge=0.0, le=1.0
     )

@@ -47,6 +47,11 @@ class Detector:
 
     def objects(self, regions: Detections, frame: Frame) -> Detections:
         """Distinct objects down to half their threshold, numbered from the best."""
+        settings = self._settings
+        if frame.depth is not None and settings.method != "none" and settings.depth_evidence > 1:
+            for_it = regions.score * settings.depth_evidence
+            with_depth = for_it / (for_it + 1 - regions.score)
+            regions = regions.updated(plausible=with_depth >= settings.unknown_threshold)
         chosen = regions[self.distinct(regions, frame)]
         return chosen.updated(id=np.arange(len(chosen)))
 

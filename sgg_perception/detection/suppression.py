@@ -13,10 +13,14 @@ _WITHIN, _PART = 0.9, 0.2
 
 
 def distinct_objects(regions: Detections, allowed: Array, settings: PublishSettings) -> list[int]:
-    """The rows to keep, best first. Those down to half their threshold are kept for the tracker."""
+    """The rows to keep, best first.
+
+    Those down to half their threshold are kept for the tracker, and `plausible` ones for depth.
+    """
     thresholds = np.where(regions.unknown, settings.unknown_threshold, settings.known_threshold)
-    order = np.lexsort((-regions.score, regions.unknown, regions.score < thresholds))
-    order = order[(allowed & (regions.score >= thresholds / 2))[order]]
+    is_doubtful, is_faint = regions.score < thresholds, regions.score < thresholds / 2
+    order = np.lexsort((-regions.score, regions.unknown, is_doubtful, is_faint))
+    order = order[(allowed & (~is_faint | regions.plausible))[order]]
     boxes, unknown, names = regions.box[order], regions.unknown[order], regions.nearest_class[order]
     limit = np.where(names[:, None] == names, _SAME_CLASS_IOU, _OTHER_CLASS_IOU)
     limit[unknown[:, None] | unknown] = SAME_OBJECT_IOU

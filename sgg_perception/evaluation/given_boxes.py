@@ -71,7 +71,7 @@ def _relate(
         edges = [Edge(s, model.predicates[p], o, score) for (s, o, p), score in cells]
     filled = [edge for edge in pair_edges(nodes, edges, settings) if edge.source == "geometry"]
     if settings.refine_relations:
-        edges = refine(edges, {node.id: node.box for node in nodes})
+        edges = refine(edges, {node.id: node for node in nodes})
     return SceneGraph(
         image.width,
         image.height,

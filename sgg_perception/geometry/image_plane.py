@@ -49,9 +49,9 @@ def pair_edges(
 def _between(
     nodes: Sequence[Node], edges: Iterable[Edge], settings: GeometrySettings
 ) -> list[Edge]:
-    boxes = {node.id: node.box for node in nodes}
-    own = [e for e in edges if e.subject in boxes and e.object in boxes and e.subject != e.object]
-    return refine(own, boxes) if settings.refine_relations else own
+    by_id = {node.id: node for node in nodes}
+    own = [e for e in edges if e.subject in by_id and e.object in by_id and e.subject != e.object]
+    return refine(own, by_id) if settings.refine_relations else own
 
 
 def _geometric_edges(nodes: Sequence[Node], near_rule: str, limit: int) -> list[Edge]:

@@ -56,6 +56,11 @@ class DepthCamera:
         length = float(np.hypot(axis[0], axis[1]))
         return np.array([axis[0], axis[1], 0.0]) / length if length > 0.2 else np.zeros(3)
 
+    def spans(self, boxes: Array) -> Array:
+        """The longer side of each box, in metres at a depth of 1."""
+        focal = (self.intrinsics.fx + self.intrinsics.fy) / 2
+        return np.asarray((boxes[:, 2:] - boxes[:, :2]).max(1) / focal)
+
     def read(self, columns: Array, rows: Array) -> Array:
         """Depth at whole pixels; 0 where there is no reading, as outside the image."""
         height, width = self.depth.shape

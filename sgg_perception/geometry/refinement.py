@@ -1,22 +1,39 @@
-"""Which of a model's relations can be true, given the boxes and each other."""
+"""Which of a model's relations can be true, given boxes, masks and each other."""
 
 from collections.abc import Callable, Iterable, Mapping
 from math import hypot
 
-from sgg_perception.graph import Box, Edge
+from sgg_perception.graph import Box, Edge, Node
+from sgg_perception.masks import INSIDE
 from sgg_perception.predicates import Direction, meaning
 
 CONTACT_GAP = 0.25
-"""The gap that boxes of touching objects may show, as a share of the smaller box's diagonal."""
+"""The gap that touching objects may show, as a share of the smaller box's diagonal."""
 
 
 def _diagonal(box: Box) -> float:
     return hypot(box[2] - box[0], box[3] - box[1])
 
 
-def _touch(a: Box, b: Box) -> bool:
-    gap = max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3])
-    return gap <= 0 or gap <= CONTACT_GAP * min(_diagonal(a), _diagonal(b))
+def _touch(first: Node, second: Node) -> bool:
+    a, b = first.box, second.box
+    reach = CONTACT_GAP * min(_diagonal(a), _diagonal(b))
+    if max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]) > reach:
+        return False
+    return _comes_near(first, b, reach) and _comes_near(second, a, reach)
+
+
+def _comes_near(node: Node, box: Box, reach: float) -> bool:
+    """Whether a node's mask comes within reach of a box. A table fills only part of its own."""
+    if node.soft_mask is None:
+        return True
+    cells = []
+    for axis in (1, 0):
+        start, side = node.box[axis], len(node.soft_mask)
+        scale = side / max(node.box[axis + 2] - start, 1)
+        low, high = (box[axis] - reach - start) * scale, (box[axis + 2] + reach - start) * scale
+        cells.append(slice(min(max(int(low), 0), side - 1), max(int(high), 0) + 1))
+    return bool(node.soft_mask[tuple(cells)].max() > INSIDE)
 
 
 def _near(a: Box, b: Box) -> bool:
@@ -35,17 +52,17 @@ _MAY_LIE: Mapping[Direction, Callable[[Box, Box], bool]] = {
 }
 
 
-def is_possible(predicate: str, subject: Box, other: Box) -> bool:
-    """Whether two boxes allow a predicate."""
+def is_possible(predicate: str, subject: Node, other: Node) -> bool:
+    """Whether the boxes and masks of two nodes allow a predicate."""
     claim = meaning(predicate)
-    if claim.direction and not _MAY_LIE[claim.direction](subject, other):
+    if claim.direction and not _MAY_LIE[claim.direction](subject.box, other.box):
         return False
     return not claim.contact or _touch(subject, other)
 
 
-def refine(edges: Iterable[Edge], boxes: Mapping[int, Box]) -> list[Edge]:
-    """The edges that their nodes' boxes do not contradict."""
-    return [e for e in edges if is_possible(e.predicate, boxes[e.subject], boxes[e.object])]
+def refine(edges: Iterable[Edge], nodes: Mapping[int, Node]) -> list[Edge]:
+    """The edges that their nodes' boxes and masks do not contradict."""
+    return [e for e in edges if is_possible(e.predicate, nodes[e.subject], nodes[e.object])]
 
 
 def consistent(edges: Iterable[Edge]) -> list[Edge]:

@@ -26,6 +26,12 @@ class Surface(NamedTuple):
     """One `SOLID`, whose `support_z` is the patch's height."""
     holds: Array
     """Indices of the objects that stand on it."""
+    cells: Array
+    """Which cells of a coarse grid over `box` show it."""
+
+    def soft_mask(self, side: int) -> Array:
+        whole = cv2.morphologyEx(self.cells, cv2.MORPH_CLOSE, _SQUARE)  # Depth has holes.
+        return cv2.resize(whole.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA)
 
 
 def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surface]:
@@ -52,7 +58,10 @@ def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surf
             solid["support_z"] = ground[objects[holds]].mean()
             y, x = np.divmod(cells, depth.shape[1])
             box = np.array([x.min(), y[0], x.max() + 1, y[-1] + 1], np.float32) * cell
-            surfaces.append(Surface(np.minimum(box, (width, height) * 2), solid, objects[holds]))
+            box = np.minimum(box, (width, height) * 2)
+            grid = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1), np.uint8)
+            grid[y - y[0], x - x.min()] = 1
+            surfaces.append(Surface(box, solid, objects[holds], grid))
     return surfaces
 
 

@@ -1,7 +1,8 @@
 """A small ray caster: scenes of known geometry, drawn without any of the package's own geometry."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 
 from sgg_perception.frame import Frame, Intrinsics
@@ -18,6 +19,8 @@ class Thing:
     colour: tuple = (128, 128, 128)
     ball: bool = False
     score: float = 0.95
+    parts: tuple = ()
+    """Blocks that it is made of, in place of the one that `centre` and `size` give."""
 
     @property
     def low(self):
@@ -28,6 +31,8 @@ class Thing:
         return np.add(self.centre, np.divide(self.size, 2))
 
     def distances(self, eye, rays):
+        if self.parts:
+            return np.min([part.distances(eye, rays) for part in self.parts], 0)
         if self.ball:
             offset = eye - self.centre
             a, b = (rays * rays).sum(-1), rays @ offset
@@ -57,6 +62,29 @@ def standing(label, x, y, size=(0.09, 0.09, 0.12), base=TABLE_HEIGHT, **rest):
     return Thing(label, (x, y, base + size[2] / 2), size, **{"colour": (220, 30, 30), **rest})
 
 
+def assembled(label, *blocks, **rest):
+    """One thing from several blocks, each given as its centre and size."""
+    parts = tuple(Thing("", centre, size) for centre, size in blocks)
+    low, high = np.min([p.low for p in parts], 0), np.max([p.high for p in parts], 0)
+    return Thing(label, tuple((low + high) / 2), tuple(high - low), parts=parts, **rest)
+
+
+def chair(x, y, back=-1):
+    """Its back is on the side of its seat that `back` points to, along y."""
+    legs = [
+        ((x + i, y + j, 0.22), (0.04, 0.04, 0.44)) for i in (-0.18, 0.18) for j in (-0.18, 0.18)
+    ]
+    rest = (x, y + 0.19 * back, 0.7), (0.4, 0.03, 0.46)
+    return assembled("chair", ((x, y, 0.45), (0.4, 0.4, 0.04)), rest, *legs, colour=(60, 60, 160))
+
+
+def rod(x, y, length=0.3, slope=1.0):
+    """A long, thin thing that lies aslant on the table, and fills little of its box."""
+    steps = np.linspace(-0.5, 0.5, 12) * length / np.hypot(1, slope)
+    blocks = [((x + s, y + s * slope, TABLE_HEIGHT + 0.015), (0.03,) * 3) for s in steps]
+    return assembled("unknown", *blocks, colour=(230, 200, 30))
+
+
 @dataclass
 class View:
     """A rendered frame, what a perfect detector makes of it, and the truth."""
@@ -68,11 +96,20 @@ class View:
     extents: dict = field(default_factory=dict)
     """Detection id -> the low and high corner of its visible points, in the world."""
     points: dict = field(default_factory=dict)
+    pixels: dict = field(default_factory=dict)
+
+    def with_masks(self, side=28):
+        """As a model that outlines each object would see it."""
+        nodes = []
+        for node in self.seen.nodes:
+            x0, y0, x1, y1 = map(round, node.box)
+            crop = self.pixels[node.id][y0:y1, x0:x1].astype(np.float32)
+            soft_mask = cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)
+            nodes.append(replace(node, soft_mask=soft_mask))
+        return replace(self, seen=replace(self.seen, nodes=tuple(nodes)))
 
     def at(self, seconds, stream="camera", **changes):
         """The detections and the frame, stamped."""
-        from dataclasses import replace
-
         stamp_ns = round(seconds * 1e9)
         frame = replace(self.frame, stamp_ns=stamp_ns, stream=stream, **changes)
         return replace(self.seen, stamp_ns=stamp_ns), frame
@@ -125,6 +162,7 @@ def render(things, eye=(0, 0.2, 1.4), target=(0, 1.5, 0.8), width=320, noise=0, 
             unknown = thing.label == "unknown"
             nodes.append(Node(index, thing.label, thing.score, tuple(map(float, box)), unknown))
             view.things[index], view.points[index] = thing, world[mask]
+            view.pixels[index] = mask
             view.extents[index] = world[mask].min(0), world[mask].max(0)
     view.seen = SceneGraph(width, height, tuple(nodes), frame_id=frame.frame_id)
     return view

@@ -1,10 +1,12 @@
 """Random scenes of known geometry, and the relations that hold in them."""
 
+from dataclasses import replace
 from itertools import permutations
 
+import cv2
 import numpy as np
 
-from tests.geometry.rendering import FLOOR, WALL, Thing, render, standing, table
+from tests.geometry.rendering import FLOOR, WALL, Thing, chair, render, rod, standing, table
 
 
 def random_view(seed, **sensor):
@@ -25,6 +27,44 @@ def random_view(seed, **sensor):
     turn, distance = random.uniform(-0.5, 0.5), random.uniform(1.4, 2.0)
     eye = (distance * np.sin(turn), 1.5 - distance * np.cos(turn), random.uniform(1.2, 1.8))
     return render(things, eye, (0, 1.5, 0.9), seed=seed, **sensor)
+
+
+def crowded_view(seed, **sensor):
+    """Things that touch and hide each other, a thin one, and chairs at the table."""
+    random = np.random.default_rng(seed)
+    things = [FLOOR, WALL, table(), rod(-0.42, 1.3, slope=random.choice([-1, 1]))]
+    things += [chair(random.uniform(0.3, 0.5), 1.05), chair(random.uniform(-0.4, 0.4), 1.95, 1)]
+    for y in (1.42, 1.68):
+        x = random.uniform(-0.25, -0.15)
+        for _ in range(3):
+            size = random.uniform((0.06, 0.06, 0.06), (0.16, 0.16, 0.25))
+            things.append(standing("cup", x + size[0] / 2, y, tuple(size)))
+            x += size[0] + random.uniform(0.005, 0.05)
+    turn, distance = random.uniform(-0.6, 0.6), random.uniform(1.6, 2.2)
+    eye = (distance * np.sin(turn), 1.5 - distance * np.cos(turn), random.uniform(1.2, 1.7))
+    return render(things, eye, (0, 1.5, 0.7), seed=seed, **sensor)
+
+
+def roughly_seen(view, seed):
+    """With boxes a few percent off, coarse masks, and depth that is 2 pixels out of register."""
+    random, nodes = np.random.default_rng(seed), []
+    corner = (view.seen.width, view.seen.height) * 2
+    for node in view.seen.nodes:
+        sides = np.tile(np.subtract(node.box[2:], node.box[:2]), 2)
+        box = (node.box + sides * random.normal((-0.02, -0.02, 0.02, 0.02), 0.03)).clip(0, corner)
+        nodes.append(replace(node, box=tuple(box.tolist())))
+    rough = replace(view, seen=replace(view.seen, nodes=tuple(nodes))).with_masks(14)
+    nodes = []
+    for node in rough.seen.nodes:
+        blurred = cv2.GaussianBlur(node.soft_mask, (0, 0), 0.8) ** 0.7
+        nodes.append(replace(node, soft_mask=blurred / blurred.max()))
+    frame = replace(view.frame, depth=np.roll(view.frame.depth, (1, 2), (0, 1)))
+    return replace(view, frame=frame, seen=replace(view.seen, nodes=tuple(nodes)))
+
+
+def without_masks(view):
+    nodes = tuple(replace(node, soft_mask=None) for node in view.seen.nodes)
+    return replace(view, seen=replace(view.seen, nodes=nodes))
 
 
 def true_relations(view, near=0.3, margin=0.04):

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sgg_perception.masks import id_image
+from tests.geometry.rendering import FLOOR, WALL, Thing, chair, render, rod, standing, table
+from tests.geometry.scenes import crowded_view, errors, roughly_seen
+from tests.tracking.scripts import CUP, builder, view
+
+
+def graph_of(shot, **changes):
+    return builder()(shot.seen, replace(shot.frame, **changes))
+
+
+def overlap(shot, graph, node_id, thing=None):
+    found, true = id_image(graph) == node_id, shot.pixels[thing or node_id]
+    return (found & true).sum() / (found | true).sum()
+
+
+def test_masks_place_things_that_hide_each_other():
+    shots = [crowded_view(seed, noise=0.002, holes=0.2) for seed in range(6)]
+
+    def share_within_3_cm(seen):
+        return np.mean([d < 0.03 for shot in seen for _, d in errors(shot, graph_of(shot))[0]])
+
+    assert share_within_3_cm(shot.with_masks() for shot in shots) > 0.8
+    assert share_within_3_cm(roughly_seen(shot, 0) for shot in shots) > 0.55
+    assert share_within_3_cm(shots) < 0.75
+
+
+def test_an_object_seen_through_a_gap_does_not_take_the_place_of_what_hides_it():
+    shot = view(
+        standing("crate", 0, 1.7, (0.3, 0.1, 0.3)), Thing("", (0, 1.2, 1), (0.17, 0.02, 0.5))
+    )
+    crate = graph_of(shot.with_masks()).nodes[1]
+    assert crate.position == pytest.approx(np.mean(shot.extents[3], 0), abs=0.02)
+
+
+def test_a_mask_that_spills_onto_the_wall_and_table_does_not_drag_its_object():
+    shot = view(standing("bottle", 0, 1.85, (0.08, 0.08, 0.25)))
+    bottle = shot.seen.nodes[1]
+    spilt = replace(
+        bottle, box=tuple(np.add(bottle.box, (-3, -3, 3, 3))), soft_mask=np.ones((28, 28))
+    )
+    found = graph_of(replace(shot, seen=replace(shot.seen, nodes=(spilt,)))).nodes[0]
+    assert found.position == pytest.approx(shot.things[3].centre, abs=0.03)
+
+
+def test_a_thin_thing_needs_depth_only_on_itself():
+    shot = view(rod(0, 1.4, 0.5), width=640)
+    depth = shot.frame.depth * shot.pixels[3] * (np.arange(640) % 8 < 3)
+    found = graph_of(shot.with_masks(), depth=depth.astype(np.float32)).nodes[1]
+    assert found.position == pytest.approx(shot.things[3].centre, abs=0.04)
+
+
+@pytest.mark.parametrize(("holes", "least"), [(0, 0.7), (0.2, 0.65)])
+def test_depth_outlines_objects_for_a_model_without_masks(holes, least):
+    shot = render([FLOOR, WALL, chair(0, 1.5, back=1)], (0.8, 0, 1.2), (0, 1.5, 0.4), holes=holes)
+    assert overlap(shot, graph_of(shot), 2) > least
+    assert overlap(shot, graph_of(shot, depth=None), 2) < 0.55
+
+
+def test_a_surface_has_the_mask_of_its_patch():
+    camera = {"eye": (0.9, 0.1, 1.6), "holes": 0.1}
+    named, nameless = (render([FLOOR, WALL, table(n), CUP], **camera) for n in ("table", ""))
+    graph = graph_of(nameless.with_masks())
+    (surface,) = (node for node in graph.nodes if node.label == "surface")
+    assert overlap(named, graph, surface.id, thing=2) > 0.75
