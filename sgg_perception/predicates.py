@@ -56,6 +56,9 @@ PREDICATES = {
 }
 """Of two converses, sentences use the one that is listed first."""
 
+METRIC_PREDICATES = ("on", "above", "below", "in_front_of", "behind", "near", "far")
+"""Those that are measured in 3D."""
+
 _UNLISTED = Predicate()
 _PLACES = {name: place for place, name in enumerate(PREDICATES)}
 

@@ -11,9 +11,9 @@ from sgg_perception.geometry.pairs import NEAR, Pairs
 from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps, noise
 from sgg_perception.graph import Edge, Node
-from sgg_perception.predicates import meaning
+from sgg_perception.predicates import METRIC_PREDICATES, meaning
 
-PREDICATES = ("on", "above", "below", "in_front_of", "behind", "near", "far")
+PREDICATES = METRIC_PREDICATES
 ON, _BELOW, _IN_FRONT, _BEHIND = 0, 2, 3, 4
 IN_VIEW_ONLY = np.isin(PREDICATES, ("in_front_of", "behind", "far"))
 """Stated only between visible nodes: they depend on the view, or there would be too many."""
