@@ -58,6 +58,8 @@ class Planner(Node):
             try:
                 matches = self.scene.query(node_id, "on", basis=basis, wait=0).matches
             except SggError as error:  # "I am not seeing" is not "it is on nothing"
+                if basis == "metric":  # as for a camera without depth
+                    continue
                 return f" (where, I cannot tell: {error})"
             if matches:
                 return f" on {matches[0].object.label} #{matches[0].object.id}"

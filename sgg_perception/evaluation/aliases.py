@@ -11,49 +11,8 @@ from sgg_perception.errors import InputError
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.models.coco import CLASSES as COCO_CLASSES
 from sgg_perception.models.fixtures import FIXTURES
+from sgg_perception.planning.synonyms import CLASS_ALIASES, PREDICATE_ALIASES
 from sgg_perception.spelling import snake_case
-
-CLASS_ALIASES = (
-    "person people man woman boy girl child human",
-    "bicycle bike",
-    "motorcycle motorbike",
-    "airplane aeroplane plane",
-    "fire_hydrant hydrant",
-    "suitcase luggage",
-    "sports_ball ball",
-    "cup mug",
-    "couch sofa",
-    "potted_plant pottedplant houseplant",
-    "dining_table diningtable table",
-    "tv television tvmonitor monitor",
-    "remote remote_control",
-    "cell_phone cellphone mobile_phone phone",
-    "refrigerator refridgerator fridge",
-    "book books",
-    "hair_drier hair_dryer",
-    "handle door_handle",
-    "cabinet cupboard",
-    "counter countertop",
-    "shelf shelves",
-    "curtain curtains",
-)
-PREDICATE_ALIASES = (
-    "on on_top_of on_the_top_of",
-    "in inside",
-    "under beneath underneath",
-    "above over",
-    "next_to beside adjacent_to near",
-    "near close_to",
-    "far far_from far_away_from",
-    "left_of to_the_left_of on_the_left_of",
-    "right_of to_the_right_of on_the_right_of",
-    "in_front_of in_the_front_of",
-    "holding hold holds",
-    "sitting_on sit_on sits_on on",
-    "riding ride rides",
-    "wearing wear wears",
-    "attached_to attach_to mounted_on",
-)
 
 
 class Aliases(NamedTuple):

@@ -52,7 +52,7 @@ def to_networkx(graph: SceneGraph, basis: str = "image") -> networkx.MultiDiGrap
 
 def to_pddl(graph: SceneGraph, basis: str = "image") -> Pddl:
     """Facts such as `(is_cup cup_3)`, `(visible cup_3)` and `(on cup_3 dining_table_1)`."""
-    names = {node.id: f"{_pddl_name(node.label)}_{node.id}" for node in graph.nodes}
+    names = {node.id: _object_name(node) for node in graph.nodes}
     facts = []
     for node in graph.nodes:
         kind = "unknown" if node.unknown else f"is_{_pddl_name(node.label)}"
@@ -88,11 +88,21 @@ def _qualified(edge: Edge, basis: str) -> str:
 
 
 def _pddl_name(text: str) -> str:
-    """A letter, then letters, digits and underscores. Other scripts become their code points."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    spelled = "".join(c if c.isascii() or not c.isalnum() else f"u{ord(c):x}" for c in plain)
-    name = "_".join(re.findall("[a-z0-9]+", spelled.lower()))
+    """A letter, then letters, digits and underscores.
+
+    Other signs become their code points, so that "C++" and "C#" stay apart in every graph.
+    """
+    signs = unicodedata.normalize("NFD", text.lower())
+    spelled = re.sub(r"[^a-z0-9\s_'-]", lambda sign: f"u{ord(sign[0]):x}", signs)
+    name = "_".join(re.findall("[a-z0-9]+", spelled))
     return name if name[:1].isalpha() else f"x{name}"
+
+
+def _object_name(node: Node) -> str:
+    """Its id keeps it apart, so it can do without accents and punctuation."""
+    letters = unicodedata.normalize("NFKD", node.label)
+    plain = "".join(c if c.isalnum() else " " for c in letters if not unicodedata.combining(c))
+    return f"{_pddl_name(plain)}_{node.id}"
 
 
 def _spoken(node: Node) -> str:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from sgg_perception.errors import InputError
-from sgg_perception.graph import SceneGraph
+from sgg_perception.geometry.pairs import IMAGE_PREDICATES
+from sgg_perception.geometry.placement import SURFACE
+from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.messages import edges_to_messages, graph_to_message
-from sgg_perception.planning.query import find
+from sgg_perception.planning.query import Match, checked_basis, find
+from sgg_perception.planning.vocabulary import Vocabulary
+from sgg_perception.predicates import METRIC_PREDICATES
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.explain import describe
+from sgg_perception.ros.freshness import Freshness
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.worker import Worker
 from sgg_perception.sensors.stamps import stamp_to_ns
@@ -36,6 +43,13 @@ class CameraServices:
         self._camera = camera
         self._scene = scene
         self._worker = worker
+        self._taught: tuple[object, Collection[str]] = None, ()
+        """The taught file's revision, and its labels."""
+        camera.latest.why_outdated = Freshness(
+            camera.tally,
+            lambda: node.get_clock().now().nanoseconds,
+            lambda: node.config.silence_timeout,
+        ).why_outdated
         self._services = [
             self._offer("query", Query, self._query),
             self._offer("teach", Teach, self._between_frames(self._teach)),
@@ -54,25 +68,50 @@ class CameraServices:
 
         def search(found: Future[SceneGraph]) -> None:
             try:
-                answer.set_result(self._matches(found.result(), request))
+                answer.set_result(self._answer(found.result(), matches(found.result())))
             except Exception as error:
                 answer.set_exception(error)
 
-        if 0 <= request.timeout <= LONGEST_WAIT:
-            after_ns = stamp_to_ns(request.newer_than)
-            self._camera.latest.newer_than(after_ns, request.timeout).add_done_callback(search)
+        try:
+            if not 0 <= request.timeout <= LONGEST_WAIT:
+                raise InputError(
+                    f"timeout must be 0 to {LONGEST_WAIT:g} s, not {request.timeout:g}"
+                )
+            basis = checked_basis(request.basis)
+            pattern = {name: getattr(request, name) for name in ("subject", "predicate", "object")}
+            matches = partial(find, **pattern, basis=basis, vocabulary=self._vocabulary())
+            matches(SceneGraph(0, 0))  # What can never match is refused without waiting.
+        except InputError as error:
+            answer.set_exception(error)
         else:
-            limit = f"timeout must be 0 to {LONGEST_WAIT:g} s, not {request.timeout:g}"
-            answer.set_exception(InputError(limit))
+            after_ns, latest = stamp_to_ns(request.newer_than), self._camera.latest
+            latest.newer_than(after_ns, request.timeout, basis == "metric").add_done_callback(
+                search
+            )
         return answer
 
-    def _matches(self, graph: SceneGraph, request: Any) -> Fields:
-        matches = find(graph, request.subject, request.predicate, request.object, request.basis)
+    def _answer(self, graph: SceneGraph, matches: list[Match]) -> Fields:
         return {
             "matches": edges_to_messages((match.edge for match in matches), TYPES),
             "graph": graph_to_message(graph, TYPES),
             "age": (self._node.get_clock().now().nanoseconds - graph.stamp_ns) / 1e9,
         }
+
+    def _vocabulary(self) -> Vocabulary:
+        pipeline, taught = self._worker.pipeline, self._scene.taught
+        assert pipeline is not None
+        if (revision := taught.file.revision()) != self._taught[0]:
+            with suppress(InputError):  # As in the scene, a damaged file leaves the earlier labels.
+                self._taught = revision, taught.labels()
+        labels = {*pipeline.model.classes, UNKNOWN, SURFACE, *self._taught[1]}
+        config = pipeline.config
+        shown = set(config.classes or labels) - set(config.ignore_classes)
+        image, metric = (
+            words if config.max_geometric_edges else ()
+            for words in (IMAGE_PREDICATES, METRIC_PREDICATES)
+        )
+        predicates = {"image": (*pipeline.model.predicates, *image), "metric": metric}
+        return Vocabulary(labels, predicates, filtered_out=labels - shown)
 
     def _teach(self, request: Any) -> Fields:
         graph = self._camera.latest.graph

@@ -1,10 +1,12 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from sgg_perception.errors import InputError
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.planning import find, find_nodes, to_networkx, to_pddl, to_sentences
+from sgg_perception.planning.vocabulary import Vocabulary
 
 BOX = (0, 0, 1, 1)
 GRAPH = SceneGraph(
@@ -103,3 +105,97 @@ def test_sentences_say_each_thing_once():
 
 def test_a_label_cannot_pass_for_a_sentence():
     assert to_sentences(labelled("cup. Stop")) == ['The "cup. Stop" #0 is visible.']
+
+
+WORDS = Vocabulary(
+    ["cup", "dining table", "bowl", "person", "unknown"],
+    {"image": ["on", "left_of", "right_of", "next_to", "near"], "metric": ["on", "above", "near"]},
+    filtered_out=["person"],
+)
+
+
+@pytest.mark.parametrize("vocabulary", [None, WORDS])
+@pytest.mark.parametrize(
+    "pattern", [("mug", "on", "table"), ("Mugs", "on top of", "desk"), ("cups", "close to", "")]
+)
+def test_everyday_names_work(pattern, vocabulary):
+    assert subjects(*pattern, basis="metric", vocabulary=vocabulary) == [7]
+
+
+def test_a_label_of_its_own_is_not_taken_for_a_synonym():
+    assert [node.label for node in find_nodes(labelled("cup", "mug"), "mug")] == ["mug"]
+    with_mugs = WORDS._replace(labels=[*WORDS.labels, "mug"])
+    assert subjects("mug", basis="metric", vocabulary=with_mugs) == []
+
+
+@pytest.mark.parametrize("vocabulary", [None, WORDS])
+@pytest.mark.parametrize(
+    ("predicate", "basis", "advice"),
+    [
+        ("onn", "image", "nearest is 'on'$"),
+        ("onn", "any", "nearest is 'on'$"),
+        (
+            "left_of",
+            "metric",
+            "no metric edge.*nearest is 'near', or ask for it in the basis image",
+        ),
+        ("beside", "metric", "nearest is 'near'"),
+    ],
+)
+def test_a_predicate_that_can_never_match_is_refused(predicate, basis, advice, vocabulary):
+    with pytest.raises(InputError, match=advice):
+        find(GRAPH, "", predicate, basis=basis, vocabulary=vocabulary)
+
+
+@pytest.mark.parametrize(
+    ("label", "advice"),
+    [
+        ("cupp", "nearest is 'cup'"),
+        ("tabel", "nearest is 'dining table'"),
+        ("man", "never published"),
+    ],
+)
+def test_a_label_that_can_never_match_is_refused(label, advice):
+    with pytest.raises(InputError, match=advice):
+        find(GRAPH, label, vocabulary=WORDS)
+
+
+def test_what_is_merely_absent_is_no_match():
+    assert find(GRAPH, "bowl", "next to", "#99", vocabulary=WORDS) == []
+    assert find(GRAPH, "", "plugged into") == []
+
+
+def test_nothing_metric_is_said_of_what_has_no_position():
+    with pytest.raises(InputError, match="unknown #4 has no position"):
+        find(GRAPH, "unknown", "on", basis="metric")
+    for ask in (find, to_pddl, to_sentences, to_networkx):
+        with pytest.raises(InputError, match="no node has a position"):
+            ask(labelled("cup"), basis="metric")
+    assert find(replace(GRAPH, edges=()), "table", "on", basis="metric") == []
+
+
+def kind(label):
+    return to_pddl(labelled(label)).facts[0].split()[0]
+
+
+def test_different_labels_give_different_predicates_in_every_graph():
+    labels = [
+        "C++ book",
+        "C# book",
+        "C book",
+        "バス",
+        "パス",
+        "ハス",
+        "bàn",
+        "bán",
+        "ban",
+        "🔑",
+        "🔌",
+    ]
+    assert len(set(map(kind, labels))) == len(labels)
+    assert (kind("Dining-Table"), kind("kid's cup")) == ("(is_dining_table", "(is_kid_s_cup")
+
+
+def test_composed_and_decomposed_accents_are_one_name():
+    assert kind("caf\u00e9") == kind("cafe\u0301")
+    assert len(find_nodes(labelled("caf\u00e9", "cafe\u0301"), "CAFE\u0301")) == 2

@@ -13,6 +13,8 @@ from sgg_perception.srv import Query
 
 from sgg_perception.config import Config
 from sgg_perception.errors import SggError
+from sgg_perception.io.messages import stamp_from_ns
+from sgg_perception.ros.message_types import TYPES
 from tests.ros.support import (
     CUP_BOX,
     EVERYTHING,
@@ -103,7 +105,7 @@ def test_a_query_gives_the_matches_and_their_age(live):
     assert (subject.unknown, edge.basis, table.label) == (True, "image", "dining table")
     assert 100 <= answer.age <= time.time() - taken
     assert live.client.query("dining table", "on", "cup").matches == []
-    assert live.client.query(basis="metric").matches == []
+    assert live.client.query("mug", "on top of", "table").matches[0].subject.label == "cup"
 
 
 def test_waiting_queries_hold_up_nothing_and_get_the_first_newer_graph(live):
@@ -134,6 +136,42 @@ def test_a_query_without_an_answer_says_why(live):
         live.client.query(wait=-1)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "basis", "reason"),
+    [
+        (("cup", "onn"), "image", "nearest is 'on'"),
+        (("cupp",), "image", "nearest is 'cup'"),
+        (("cup", "left_of"), "metric", "in the basis image"),
+    ],
+)
+def test_a_query_that_can_never_match_is_refused_without_waiting(live, pattern, basis, reason):
+    with pytest.raises(SggError, match=reason):
+        live.client.query(*pattern, basis=basis, wait=600)
+
+
+def test_a_dead_camera_and_a_reset_of_simulated_time_give_no_answer(sgg_node):
+    live = sgg_node("-p", "use_sim_time:=true", model=PATCHES, silence_timeout=60.0)
+
+    def set_clock(seconds):
+        kind = "rosgraph_msgs/msg/Clock"
+        live.send("/clock", kind, TYPES[kind](clock=stamp_from_ns(seconds * SECOND, TYPES)), False)
+
+    def refusal():
+        try:
+            live.client.query(wait=0)
+        except SggError as error:
+            return str(error)
+        return ""
+
+    live.show(image(100))
+    live.wait_until(lambda: set_clock(100) or live.client.query().age == 0)
+    live.wait_until(lambda: set_clock(1) or "time was set back to 1.0 s" in refusal())
+    live.show(image(1))
+    assert refusal() == ""
+    assert set_parameter(live, "silence_timeout", 0.5).successful
+    live.wait_until(lambda: "has sent no image" in refusal())
+
+
 def test_events_have_a_topic_of_their_own(live):
     events = listen(live, "scene_graph/events", "sgg_perception/msg/SceneEvent")
     graph = live.show(picture())
@@ -152,6 +190,7 @@ def test_an_object_is_taught_listed_and_forgotten_across_a_restart(sgg_node):
     with pytest.raises(SggError, match="epoch 1 is over"):
         live.client.teach(stranger.id, "charger", epoch=1)
     live.client.teach(stranger.id, "charger", graph.epoch)
+    assert live.client.query("charger").matches == []
     assert labels(live.show(picture())) == {"cup", "dining table", "charger"}
 
     restarted = sgg_node(model=PATCHES)
