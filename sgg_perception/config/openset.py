@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import field_validator
+
 from sgg_perception.config.base import Settings, setting
+from sgg_perception.spelling import composed
 
 Method = Literal["none", "threshold", "energy", "initial", "simple", "full"]
 
@@ -85,6 +88,11 @@ class PublishSettings(Settings):
         "An image, white where the robot sees its own body. Boxes mostly on white are dropped.",
         live=True,
     )
+
+    @field_validator("classes", "ignore_classes")
+    @classmethod
+    def _compose_accents(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(composed, labels))
 
     def threshold(self, unknown: bool, source: str = "model") -> float:
         """The confidence that a node needs. Only the model's own labels have one each."""

@@ -2,13 +2,12 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from sgg_perception.spelling import path_endings
+from sgg_perception.spelling import composed, path_endings
 
 _NAMES_TRIED = 20
 _DOWNLOADED = re.compile(r"^[0-9a-f]{8}__")  # Label Studio puts a hash before what it has fetched.
@@ -64,7 +63,7 @@ def _find_moved(names: Iterable[str], places: Sequence[Path], taken: set[Path]) 
 
 def _endings(name: str) -> list[tuple[str, ...]]:
     """Windows ignores case, and macOS takes accents apart."""
-    return path_endings(PurePosixPath(unicodedata.normalize("NFC", name).casefold()))
+    return path_endings(PurePosixPath(composed(name).casefold()))
 
 
 def _is_file(path: Path) -> bool:

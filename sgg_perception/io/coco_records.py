@@ -1,13 +1,13 @@
 """The records of a COCO file, as labelling tools write them."""
 
 import math
-import unicodedata
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from sgg_perception.io.segmentation import Segmentation
+from sgg_perception.spelling import composed
 
 # Labelling tools write the same id as 7, 7.0 or "7", and some use words.
 _Id = Annotated[int | str, Field(union_mode="left_to_right")]
@@ -26,7 +26,7 @@ class NameRecord(_Record):
     @field_validator("name")
     @classmethod
     def _compose_accents(cls, name: str) -> str:
-        return unicodedata.normalize("NFC", name)
+        return composed(name)
 
 
 class ImageRecord(_Record):

@@ -14,6 +14,7 @@ from sgg_perception.errors import InputError
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN
+from sgg_perception.spelling import composed
 from sgg_perception.teaching.store import Example, LessonFile
 
 MAX_EXAMPLES = 2000
@@ -26,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 def clean_label(label: str) -> str:
     """A label as it is stored. Raises `InputError` for one that cannot be taught."""
-    label = " ".join(label.split())
+    label = composed(" ".join(label.split()))
     if not label or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
         raise InputError(f"a label must be 1 to {MAX_LABEL_LENGTH} printable characters")
     if label.casefold() in (UNKNOWN, SURFACE):
@@ -69,7 +70,7 @@ class TaughtObjects:
 
     def forget(self, label: str) -> None:
         """Drop a label and its examples. Raises `InputError` if it was never taught."""
-        wanted, taught = " ".join(label.split()).casefold(), self.labels()
+        wanted, taught = composed(" ".join(label.split())).casefold(), self.labels()
         if wanted not in map(str.casefold, taught):
             raise InputError(f"{label!r} was not taught; these were: {', '.join(taught) or 'none'}")
         with self.file.changing() as examples:

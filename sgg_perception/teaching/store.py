@@ -6,11 +6,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from sgg_perception.errors import InputError, validation_text
+from sgg_perception.saving import save
+from sgg_perception.spelling import composed
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 5
@@ -21,7 +24,7 @@ class Example(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    label: str = Field(min_length=1)
+    label: Annotated[str, Field(min_length=1), AfterValidator(composed)]
     model: str
     """The `model` setting. One model's appearances mean nothing to another."""
     appearance: list[float] = Field(min_length=1)
@@ -84,25 +87,12 @@ class LessonFile:
             with FileLock(f"{path}.lock", timeout=_LOCK_SECONDS):
                 examples = self.read()
                 yield examples
-                _replace(path, _Contents(version=FORMAT_VERSION, examples=examples))
+                contents = _Contents(version=FORMAT_VERSION, examples=examples)
+                save(path, contents.model_dump_json() + "\n")
         except Timeout as error:
             raise InputError(f"another process keeps {path} locked") from error
         except OSError as error:
             raise InputError(f"cannot save taught objects in {path}: {error}") from error
-
-
-def _replace(path: Path, contents: _Contents) -> None:
-    draft = Path(f"{path}.new")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(contents.model_dump_json() + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _cause(error: UnicodeDecodeError | ValidationError) -> str:

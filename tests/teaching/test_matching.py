@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sgg_perception import Config
 from sgg_perception.detections import Detections
 from sgg_perception.errors import InputError
 from sgg_perception.graph import Node
@@ -178,3 +179,16 @@ def test_of_nested_boxes_that_look_alike_only_the_best_is_renamed(path):
         for i, (box, look) in enumerate(zip(boxes, [alike, LOOKS[0], alike], strict=True))
     ]
     assert list(taught.rename(Detections.from_nodes(nodes), 0.5).label) == ["unknown", "mug", "mug"]
+
+
+def test_composed_and_decomposed_accents_are_one_label(tmp_path):
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    path = tmp_path / "taught.json"
+    objects = TaughtObjects(str(path), "detr")
+    objects.add([(decomposed, np.ones(2)), (composed, np.zeros(2))])
+    assert objects.labels() == {composed: 2}
+    path.write_text(path.read_text().replace(composed, decomposed, 1))
+    assert objects.labels() == {composed: 2}
+    assert Config(classes=[decomposed]).classes == (composed,)
+    objects.forget(decomposed)
+    assert not objects.labels()
