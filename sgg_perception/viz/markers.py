@@ -29,16 +29,21 @@ def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
         opacity = (0.6 if node.unknown else 0.35) if node.visible else 0.12
         markers.add("nodes", node.id, _CUBE, (x, y, z), colour_of(node), opacity, at=centre)
         text = caption(node, with_id=bool(graph.epoch))
-        markers.add("labels", node.id, _TEXT, (0, 0, _TEXT_HEIGHT), _WHITE, at=centre, text=text)
+        markers.add("labels", node.id, _TEXT, _text_scale(1), _WHITE, at=centre, text=text)
 
     in_space = [e for e in graph.edges if e.subject in placed and e.object in placed]
     for number, edge in enumerate(key_edges(replace(graph, edges=tuple(in_space)), _MOST_ARROWS)):
         start, end = placed[edge.subject][1], placed[edge.object][1]
         markers.add("edges", number, _ARROW, (0.006, 0.02, 0.03), _WHITE, 0.9, points=(start, end))
         x, y, z = ((a + b) / 2 for a, b in zip(start, end, strict=True))
-        size = (0, 0, 0.7 * _TEXT_HEIGHT)
+        size = _text_scale(0.7)
         markers.add("predicates", number, _TEXT, size, _WHITE, at=(x, y, z), text=edge.predicate)
     return types["visualization_msgs/msg/MarkerArray"](markers=markers.made)
+
+
+def _text_scale(size: float) -> Vector:
+    """RViz takes the width of a space from x. Left at 0, it is about a metre."""
+    return 0.6 * size * _TEXT_HEIGHT, 0, size * _TEXT_HEIGHT
 
 
 class _Markers:

@@ -87,6 +87,7 @@ def test_markers_replace_the_last_ones_and_show_only_what_has_a_place():
 
     assert [marker.action for marker in markers] == [3] + [0] * 6
     assert {marker.header.frame_id for marker in markers} == {"map"}
+    assert all(0 < m.scale.x < m.scale.z for m in markers if m.text)  # the width of a space
     assert [m.text for m in markers if m.text] == ["dining table #7", "unknown #5", "on"]
     (arrow,) = (marker for marker in markers if marker.ns == "edges")
     assert [point.x for point in arrow.points] == [1.5, 1.0]
