@@ -12,14 +12,6 @@ file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
   DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
-# The Python code goes beside the generated `msg` module. Without CMAKE_INSTALL_ALWAYS, a fresh
-# clone can keep the generator's empty __init__.py, whose time stamp is the same as ours.
-ament_get_python_install_dir(python_dir)
-install(CODE "set(ENV{CMAKE_INSTALL_ALWAYS} 1)")
-install(DIRECTORY sgg_perception/ DESTINATION ${python_dir}/${PROJECT_NAME}
-  PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE)
-install(DIRECTORY msg/ DESTINATION ${python_dir}/${PROJECT_NAME}/definitions)
-
 install(PROGRAMS scripts/sgg_node scripts/sgg DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/sgg DESTINATION bin)
 install(DIRECTORY launch config examples DESTINATION share/${PROJECT_NAME}
@@ -32,3 +24,12 @@ endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
+
+# The Python code goes beside the generated `msg` module, and must replace its empty __init__.py.
+# So this comes last, as ament_package() installs that module from Lyrical on. Without
+# CMAKE_INSTALL_ALWAYS a fresh clone can keep the empty file, whose time stamp is the same as ours.
+ament_get_python_install_dir(python_dir)
+install(CODE "set(ENV{CMAKE_INSTALL_ALWAYS} 1)")
+install(DIRECTORY sgg_perception/ DESTINATION ${python_dir}/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE)
+install(DIRECTORY msg/ DESTINATION ${python_dir}/${PROJECT_NAME}/definitions)

@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS with a shared-memory segment that holds several large images. The default one, of
      512 kB, does not hold a single 640x480 frame, so best-effort images are mostly lost.
-     Point FASTRTPS_DEFAULT_PROFILES_FILE here for the camera driver's process. -->
+     Point FASTRTPS_DEFAULT_PROFILES_FILE here for the camera driver's process, or from Kilted on
+     FASTDDS_DEFAULT_PROFILES_FILE. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

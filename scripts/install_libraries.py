@@ -14,4 +14,8 @@ wanted = (Path(__file__).parents[1] / "requirements" / "runtime.txt").read_text(
 if find_spec("cv2"):
     wanted = [name for name in wanted if not name.startswith("opencv")]
 kept = [f"{name}=={version(name)}" for name in ("numpy", "torch") if find_spec(name)]
-sys.exit(subprocess.call([sys.executable, "-m", "pip", "install", *wanted, *kept, *sys.argv[1:]]))
+command = [sys.executable, "-m", "pip", "install", *wanted, *kept, *sys.argv[1:]]
+if "--dry-run" in command and tuple(map(int, version("pip").split(".")[:2])) < (22, 2):
+    print(f"This pip, {version('pip')}, has no dry run. It would be asked for:", *wanted, *kept)
+else:
+    sys.exit(subprocess.call(command))

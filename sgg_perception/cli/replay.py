@@ -103,8 +103,11 @@ def command(
 @contextmanager
 def _connected(namespace: str | None, config: Config, timeout: float) -> Iterator[Harness]:
     try:
-        from sgg_perception.ros.harness import Harness
         from sgg_perception.ros.process import NodeProcess, stay_on_this_machine
+
+        if namespace is None:
+            stay_on_this_machine()
+        from sgg_perception.ros.harness import Harness
     except ImportError as error:
         raise SggError(
             f"replay needs a sourced ROS 2 workspace with this package built in it ({error}). "
@@ -115,7 +118,6 @@ def _connected(namespace: str | None, config: Config, timeout: float) -> Iterato
         with Harness(namespace, timeout) as harness:
             yield harness
         return
-    stay_on_this_machine()
     settings = config.model_dump(exclude_unset=True, exclude={"cameras", "autostart"})
     with NodeProcess(settings) as process, Harness(process, timeout) as harness:
         yield harness

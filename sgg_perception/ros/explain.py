@@ -13,7 +13,8 @@ def describe(error: BaseException) -> str:
             f"sgg_node runs in {sys.executable}, which cannot import what it needs: {error}. "
             "Source ROS 2 and your workspace, and activate the virtual environment that holds the "
             "Python libraries before you launch: the node takes the first python3 on PATH. "
-            f"To install them here, run `{sys.executable} -m pip install PATH/TO/sgg_perception`"
+            f"To install them here, run `{sys.executable} src/sgg_perception/scripts/"
+            "install_libraries.py` in your workspace: it keeps your torch, numpy and OpenCV"
         )
     return str(error) if isinstance(error, SggError) else f"{type(error).__name__}: {error}"
 

@@ -14,9 +14,25 @@ from typing import Any
 from uuid import uuid4
 
 from ament_index_python.packages import get_package_prefix
+from ament_index_python.resources import get_resources
+
+from sgg_perception.errors import SggError
 
 GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics")
 _STOP_TIMEOUT = 10.0
+_FAST_DDS = "rmw_fastrtps_cpp"
+# Each of these can name peers or transports that the discovery range does not overrule.
+_WAYS_OUT = (
+    "FASTDDS_BUILTIN_TRANSPORTS",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "ROS2_EASY_MODE",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "ROS_STATIC_PEERS",
+    "ROS_SUPER_CLIENT",
+)
 
 
 class NodeProcess:
@@ -63,7 +79,20 @@ def _as_yaml(value: Any) -> str:
 
 
 def stay_on_this_machine() -> None:
-    """Keep our ROS traffic, and our children's, on loopback. Call it before ROS starts."""
+    """Keep our ROS traffic, and our children's, on loopback. Call it before rclpy is imported.
+
+    It takes Fast DDS whatever the robot uses. Zenoh ignores the discovery range, and Cyclone on
+    Humble adds loopback to the interfaces that its own configuration names.
+    """
+    if _FAST_DDS not in get_resources("rmw_typesupport"):
+        raise SggError(
+            "a private node needs Fast DDS, to stay off the robot's network: "
+            f"sudo apt install ros-{os.environ.get('ROS_DISTRO', 'DISTRO')}-rmw-fastrtps-cpp"
+        )
+    for name in _WAYS_OUT:
+        os.environ.pop(name, None)
+    os.environ["RMW_IMPLEMENTATION"] = _FAST_DDS
+    os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # a profile in the working directory
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"

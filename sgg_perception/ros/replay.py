@@ -10,8 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from rclpy.utilities import get_rmw_implementation_identifier
+
 from sgg_perception.config import Config
-from sgg_perception.errors import InputError
+from sgg_perception.errors import InputError, SggError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import Bag, Camera, Record, find_camera
 from sgg_perception.io.bags.frames import select_records
@@ -26,6 +28,13 @@ from sgg_perception.sensors.transforms import JUMP_NS
 _MOST_HELD = 8
 _CLOCK = "rosgraph_msgs/msg/Clock"
 _QUIET = 2.0
+# Zenoh reports every message as acknowledged at once.
+_ACKNOWLEDGING = (
+    "rmw_fastrtps_cpp",
+    "rmw_fastrtps_dynamic_cpp",
+    "rmw_cyclonedds_cpp",
+    "rmw_connextdds",
+)
 
 
 class Reply(NamedTuple):
@@ -51,6 +60,11 @@ def replay(
     In lockstep each image waits for the graph of the one before, so none is skipped and a run
     repeats exactly. The node's tracks are reset first. `config` gives the node's `sync_wait`.
     """
+    if not realtime and (middleware := get_rmw_implementation_identifier()) not in _ACKNOWLEDGING:
+        raise SggError(
+            f"lockstep must know when a message has arrived, and {middleware} does not tell: "
+            "use --realtime, or set RMW_IMPLEMENTATION=rmw_fastrtps_cpp for the node too"
+        )
     with Bag(path) as bag:
         camera = find_camera(bag, selection.topic, selection.depth_topic, selection.info_topic)
         expect(selection.estimate(bag.topics[camera.image].messages, bag.seconds))

@@ -131,5 +131,5 @@ def test_an_import_failure_names_the_interpreter_and_the_remedy(tmp_path, monkey
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     with NodeProcess({}) as node:
         assert node.popen.wait() == 1
-        assert re.search(f"{re.escape(sys.executable)}.*'torch'.*pip install", node.log)
+        assert re.search(f"{re.escape(sys.executable)}.*'torch'.*install_libraries", node.log)
         assert "Traceback" not in node.log

@@ -1,13 +1,15 @@
 """Bags played into a live node, against the offline run of the same bags."""
 
 import json
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from sgg_perception.errors import InputError
+from sgg_perception.errors import InputError, SggError
+from sgg_perception.ros import process
 from tests.ros.bags import CUP_AT, tenths, write_bag
 from tests.ros.support import EVERYTHING, PATCHES, SECOND, labels, listen, picture
 
@@ -99,3 +101,32 @@ def test_depth_gives_positions_and_markers_and_its_absence_is_named(live, tmp_pa
     graph = live.show(picture(), 20 * SECOND)
     assert labels(graph) == EVERYTHING and not any(node.position for node in graph.nodes)
     live.wait_until(lambda: "sync_tolerance" in live.statuses["camera"].message)
+
+
+def test_a_private_replay_works_whatever_the_robots_middleware_is(tmp_path, monkeypatch):
+    (tmp_path / "deaf.xml").write_text("<profiles")
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(tmp_path / "deaf.xml"))
+    bag = write_bag(tmp_path / "bag", tenths(2))
+    done, graphs = sgg("replay", bag, "--jsonl", "-", f"--set=model={PATCHES}")
+    assert (done.returncode, len(graphs)) == (0, 2) and "XML" not in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("distro", ["humble", "kilted"])
+def test_no_setting_of_the_robots_leads_a_private_replay_off_loopback(monkeypatch, distro):
+    ways_out = ["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTDDS_DEFAULT_PROFILES_FILE"]
+    robot = {"ROS_DISTRO": distro, "ROS_LOCALHOST_ONLY": "0", **dict.fromkeys(ways_out, "set")}
+    monkeypatch.setattr(os, "environ", os.environ | robot)  # a copy, which ROS never reads
+    process.stay_on_this_machine()
+    assert not set(ways_out) & set(os.environ)
+    assert os.environ.get("ROS_LOCALHOST_ONLY") == ("1" if distro == "humble" else None)
+    monkeypatch.setattr(process, "get_resources", lambda _: {"rmw_zenoh_cpp": ""})
+    with pytest.raises(SggError, match=f"apt install ros-{distro}-rmw-fastrtps-cpp"):
+        process.stay_on_this_machine()
+
+
+def test_lockstep_is_refused_where_delivery_is_not_acknowledged(live, tmp_path, monkeypatch):
+    identifier = "sgg_perception.ros.replay.get_rmw_implementation_identifier"
+    monkeypatch.setattr(identifier, lambda: "rmw_zenoh_cpp")
+    with pytest.raises(SggError, match=r"rmw_zenoh_cpp does not tell: use --realtime"):
+        live.play(write_bag(tmp_path / "bag", tenths(1)))
