@@ -10,9 +10,14 @@ _MOST_VALUES = 50_000
 
 def load_yaml(text: bytes, *, only_words: bool = False) -> Any:
     """Raises `yaml.YAMLError`. With `only_words`, `on` and `7` stay text."""
-    _check_size(text)
     try:
+        _check_size(text)
         return yaml.load(text, _WordLoader if only_words else _Loader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
+        hint = "; it holds a no-break space" if "\xa0".encode() in text else ""
+        raise yaml.YAMLError(f"{place}{error.problem}{hint}") from error
     except (ValueError, LookupError, AttributeError) as error:  # as for the date 2024-13-01
         raise yaml.YAMLError(f"a value does not fit its type: {error}") from error
 

@@ -25,8 +25,8 @@ class NameRecord(_Record):
 
     @field_validator("name")
     @classmethod
-    def _compose_accents(cls, name: str) -> str:
-        return composed(name)
+    def _as_typed(cls, name: str) -> str:
+        return composed(" ".join(name.split()))
 
 
 class ImageRecord(_Record):

@@ -43,6 +43,7 @@ def test_files_as_people_save_them(content, tmp_path):
         ("/**:\n  iterations: 7", "ros__parameters"),
         ("other:\n  ros__parameters: {iterations: 7}", "neither"),
         ("parameters_version: 2", "parameters_version"),
+        ("method:\xa0full\niterations: 7", "line 2.*no-break space"),
         ("- iterations", "name: value"),
         ("iterations: 2024-13-01", "does not fit its type"),
         ("a: &a {b: *a}", r"line 1: \*a refers to itself"),

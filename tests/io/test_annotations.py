@@ -61,7 +61,7 @@ def test_reads_what_editors_save(tmp_path, encoding):
         changed("images", 0, file_name="images\\a.jpg", width="640"),
         changed("images", 1, stamp_ns="1700000000123456789"),
         changed("categories", 1, name=" cup "),
-        changed("categories", 0, name="cafe\u0301 table"),
+        changed("categories", 0, name="cafe\u0301\xa0table"),
         changed("annotations", 1, bbox=None, segmentation=[OUTLINE]),
         changed("annotations", 1, bbox=[0, 0, 0, 0], segmentation=OUTLINE),
         changed("annotations", 1, bbox=[290.5, 160, 70, 50], attributes={"rotation": 90.0}),
