@@ -1,11 +1,10 @@
-"""What each precision costs in accuracy, and the detector beside `transformers`.
+"""What each runtime and precision costs in accuracy, against torch in float32 on the CPU.
 
 scripts/env python benchmarks/precision.py DATA [--peers /tmp/peers/bin/python]
 """
 
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -17,11 +16,22 @@ from sgg_perception import Config, Frame, Node, Pipeline, SceneGraph
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.objects import known_ap, unknown_metrics
 from sgg_perception.io.annotations import read_annotations
+from sgg_perception.models.backbone_statistics import Statistics
+from sgg_perception.models.backbone_weights import load_detr, load_dinov2
 from sgg_perception.models.coco import CATEGORY_IDS, CLASSES
+from sgg_perception.models.hub import CHECKPOINTS
+from sgg_perception.models.protocol import Regions
 from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.device import native_cpu_precisions
+from sgg_perception.models.runtime.device import top_weight_level
+from sgg_perception.models.runtime.engines import OnnxRuntimeEngine, OpenVinoEngine, TorchEngine
+from sgg_perception.models.runtime.export import export_onnx
+from sgg_perception.models.runtime.int8 import quantize
+from sgg_perception.models.runtime.prepare import cast_parameters
+from sgg_perception.models.runtime.targets import OPENVINO, TORCH, candidate_targets
+from sgg_perception.models.runtime.threads import thread_limit
 from sgg_perception.sensors.encodings import decode_picture
 
+COMPARED_MAPS = 32
 # Run by the peers' Python on the very pixels that our network is given.
 STOCK = """
 import json, sys, numpy, torch
@@ -52,12 +62,42 @@ def detector_ap(detections, images):
     return 100 * known_ap(graphs, images, Names(CLASSES))["ap"]
 
 
+class Backbones(torch.nn.Module):
+    """DETR's own detections and DINOv2's maps, dressed as `Regions` so that an engine runs them."""
+
+    def __init__(self, target):
+        super().__init__()
+        self.detr, self.dinov2 = load_detr(), load_dinov2()
+        for name, checkpoint in CHECKPOINTS.items() if target.precision == "int8" else ():
+            ranges = Statistics.load().ranges[checkpoint.sha256]
+            quantize(self.get_submodule(name), ranges, top_weight_level(), target.dtype)
+        cast_parameters(self, target.dtype)
+
+    def forward(self, images, sizes):
+        found = self.detr.detect(self.detr.features(images)["detr.encoder"])
+        block8, block12 = (grid.float() for grid in self.dinov2.features(images).values())
+        return Regions(found.boxes, found.class_probs, sizes + 0, None, None, block8, block12)
+
+
 @torch.inference_mode()
-def our_detections(model, rgb):
-    detr = model.network.detr
-    found = detr.detect(detr.features(network_input(rgb, 640, model.device.device))["detr.encoder"])
-    scores, classes = found.class_probs[0].max(1)
-    return [CLASSES[index] for index in classes], scores.tolist(), found.boxes[0].tolist()
+def run_backbones(target, pixels):
+    """Each image's detections, and DINOv2's two maps of the first few."""
+    with tempfile.TemporaryDirectory() as folder:
+        if target.runtime == TORCH:
+            engine = TorchEngine(Backbones(target), target)
+        else:
+            export_onnx(Backbones(target), graph := Path(folder, "backbones.onnx"))
+            kind = OpenVinoEngine if target.runtime == OPENVINO else OnnxRuntimeEngine
+            engine = kind(graph, target, thread_limit())
+        detections, maps, device = [], [], engine.input_device
+        for rgb in pixels:
+            found = engine(network_input(rgb, 640, device), torch.ones(1, 2, device=device))
+            scores, classes = found.class_probs[0].max(1)
+            labels = [CLASSES[index] for index in classes]
+            detections.append((labels, scores.tolist(), found.boxes[0].tolist()))
+            if len(maps) < COMPARED_MAPS:
+                maps.append(torch.cat([found.appearance, found.masks]).flatten(2).cpu())
+    return detections, torch.cat(maps, 2)
 
 
 def stock_detections(peers, pixels):
@@ -73,22 +113,40 @@ def stock_detections(peers, pixels):
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option("--peers", type=click.Path(exists=True), help="A Python with transformers and timm.")
-def main(data, peers):
+@click.option(
+    "--path",
+    "paths",
+    multiple=True,
+    metavar="RUNTIME:PRECISION",
+    default=["auto:auto", "onnx:auto"],
+    help="What to compare with torch:fp32.",
+)
+@click.option("--backbones-only", is_flag=True, help="Leave out the whole pipeline's scores.")
+def main(data, peers, paths, backbones_only):
     coco, coco_pixels = load(data / "coco128/test.json")
     unknown_sets = {name: load(data / name / "test.json") for name in ("spot", "bin")}
     if peers:
         stock = detector_ap(stock_detections(peers, coco_pixels), coco)
         print(f"transformers: detector AP {stock:.2f}")
-    for precision in ["fp16", "fp32"] if torch.cuda.is_available() else native_cpu_precisions():
-        pipeline = Pipeline(Config(precision=precision))
-        detections = [our_detections(pipeline.model, rgb) for rgb in coco_pixels]
+    configs = [Config(runtime="torch", precision="fp32", device="cpu")]
+    configs += [Config(runtime=p.partition(":")[0], precision=p.partition(":")[2]) for p in paths]
+    plain_maps = None
+    for config in configs:
+        target = candidate_targets(config)[0]
+        detections, maps = run_backbones(target, coco_pixels)
+        plain_maps = maps if plain_maps is None else plain_maps
         figures = [f"detector AP {detector_ap(detections, coco):.2f}"]
-        for name, (images, pixels) in unknown_sets.items():
-            graphs = [pipeline.candidates(Frame(rgb)) for rgb in pixels]
-            found = unknown_metrics(graphs, images, CLASSES)
-            figures += [f"{name} unknown {k} {100 * found[k]:.1f}" for k in ("recall@10", "ap50")]
-        print(f"{precision}: {', '.join(figures)}")
-        sys.stdout.flush()
+        for block, cosines in zip((8, 12), torch.cosine_similarity(maps, plain_maps), strict=True):
+            mean, worst = cosines.mean(), cosines.quantile(0.01)
+            figures.append(f"DINOv2 block {block} cosine {mean:.4f} (1st percentile {worst:.3f})")
+        if not backbones_only:
+            pipeline = Pipeline(config)
+            assert pipeline.device == str(target), pipeline.paths()
+            for name, (images, pixels) in unknown_sets.items():
+                graphs = [pipeline.candidates(Frame(rgb)) for rgb in pixels]
+                found = unknown_metrics(graphs, images, CLASSES)
+                figures.append(f"{name} unknown recall@10 {100 * found['recall@10']:.1f}")
+        print(f"{target}: {', '.join(figures)}", flush=True)
 
 
 if __name__ == "__main__":

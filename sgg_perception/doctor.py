@@ -1,12 +1,14 @@
 """Checks an installation. Each check imports for itself, so that one failure hides no other."""
 
 import os
+import platform
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from importlib.metadata import packages_distributions
+from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
+from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sgg_perception.errors import SggError
@@ -19,6 +21,12 @@ _LIBRARIES = (
     "huggingface_hub", "rosbags", "mcap", "zstandard", "networkx", "pycocotools.mask", "tqdm",
     "filelock",
 )  # fmt: skip
+_RUNTIMES = "torch", "triton", "onnx", "onnxruntime", "openvino", "tensorrt"
+_FAST_FLAGS = {
+    "avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimd", "asimddp",
+    "i8mm",
+}  # fmt: skip
+_TIMED_FRAMES = 20
 _INSTALL = "Activate the environment that you installed into, or run scripts/install_libraries.py."
 _REINSTALL = 'Reinstall it. If it was built for numpy 1, as apt\'s are, pip install "numpy<2".'
 
@@ -29,7 +37,10 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-def examine(load_config: Callable[[], "Config"]) -> Iterator[tuple[str, Finding]]:
+def examine(
+    load_config: Callable[[], "Config"], try_device: bool = False
+) -> Iterator[tuple[str, Finding]]:
+    """With `try_device`, it also starts the model as the node would, and times it."""
     checks: dict[str, Callable[[], Finding]] = {
         "Python": lambda: Finding("ok", f"{sys.version.split()[0]} at {sys.executable}"),
         "libraries": _libraries,
@@ -39,6 +50,8 @@ def examine(load_config: Callable[[], "Config"]) -> Iterator[tuple[str, Finding]
         "OpenCV": _opencv,
         "cv_bridge": _cv_bridge,
     }
+    if try_device:
+        checks |= {"computer": _computer, "self-check": lambda: _self_check(load_config())}
     for name, check in checks.items():
         try:
             yield name, check()
@@ -92,12 +105,12 @@ def _ros() -> Finding:
 def _device(config: "Config") -> Finding:
     import torch
 
-    from sgg_perception.models.runtime.device import choose_target
+    from sgg_perception.models.runtime.targets import candidate_targets
 
-    target = choose_target(config)
-    if target.device.type == "cuda":
+    target = candidate_targets(config)[0]
+    if target.device.type == "cuda" and torch.cuda.is_available():
         return Finding("ok", f"{target}: {torch.cuda.get_device_name(target.device)}")
-    if config.device == "cpu":
+    if target.device.type == "cuda" or config.device == "cpu":
         return Finding("ok", str(target))
     if torch.version.cuda is None:
         remedy = "For a GPU, install a CUDA build of torch; on a Jetson, NVIDIA's own."
@@ -107,21 +120,57 @@ def _device(config: "Config") -> Finding:
 
 
 def _weights(config: "Config") -> Finding:
-    from sgg_perception.models.coco import CLASSES
-    from sgg_perception.models.hub import local_checkpoint
-    from sgg_perception.models.relations.model import load_relation_model
-    from sgg_perception.models.weights import load_detr, load_head
+    from sgg_perception.models.bundle import Bundle
+    from sgg_perception.models.hub import CHECKPOINTS
 
-    load_head(config.proposal_weights)
-    load_relation_model(config.relation_model, CLASSES)
-    if path := local_checkpoint(config.detector_weights):
-        load_detr(config.detector_weights)  # A copy may have been cut short.
-        return Finding("ok", str(path))
-    return Finding(
-        "note",
-        "DETR's weights (167 MB) will be downloaded on first use",
-        "Without a network, copy them here and set detector_weights.",
-    )
+    bundle = Bundle(config)
+    absent = [CHECKPOINTS[n] for n, f in bundle.folders.items() if not CHECKPOINTS[n].local(f)]
+    if absent:
+        downloads = " and ".join(f"{one.repository} ({one.megabytes} MB)" for one in absent)
+        settings = " and ".join(one.setting for one in absent)
+        return Finding(
+            "note",
+            f"{downloads} will be downloaded on first use",
+            f"Without a network, copy the weights here and set {settings}.",
+        )
+    bundle.network()  # A copy may have been cut short.
+    if bundle.tuning_problem:
+        return Finding("note", bundle.tuning_problem)
+    return Finding("ok", f"{', '.join(bundle.folders)}; fingerprint {bundle.fingerprint}")
+
+
+def _computer() -> Finding:
+    from sgg_perception import __version__
+    from sgg_perception.cores import usable_cores
+    from sgg_perception.models.runtime.device import cpu_flags
+
+    packages = packages_distributions()
+    runtimes = (name for module in _RUNTIMES for name in sorted(set(packages.get(module, ()))))
+    lines = [
+        f"sgg_perception {__version__} on {platform.platform()}",
+        " ".join([f"{usable_cores()} cores", *sorted(cpu_flags() & _FAST_FLAGS)]),
+        ", ".join(f"{name} {version(name)}" for name in runtimes),
+    ]
+    return Finding("ok", "\n".join(lines))
+
+
+def _self_check(config: "Config") -> Finding:
+    from sgg_perception.evaluation.timing import time_pipeline
+    from sgg_perception.models.runtime.cache import cache_root
+    from sgg_perception.models.runtime.self_check import check_picture
+    from sgg_perception.pipeline import Pipeline
+
+    started = perf_counter()
+    pipeline = Pipeline(config)
+    pipeline.warm_up(batch=max(len(config.cameras), 1))
+    start_up = perf_counter() - started
+    timing, paths = time_pipeline(pipeline, [check_picture()], _TIMED_FRAMES), pipeline.paths()
+    lines = [
+        *(f"{name}: {text}" for name, text in paths.items()),
+        f"start: {start_up:.1f} s, with the prepared network kept in {cache_root()}",
+        f"a 640x480 frame: {timing['median_ms']:.1f} ms, {timing['peak_memory_mb']:.0f} MB at most",
+    ]
+    return Finding("ok" if paths["fallbacks"] == "none" else "note", "\n".join(lines))
 
 
 def _opencv() -> Finding:

@@ -46,3 +46,9 @@ def validation_text(error: "ValidationError") -> str:
     listed = "; ".join(list(problems.values())[:_MOST_PROBLEMS])
     others = len(problems) - _MOST_PROBLEMS
     return f"{listed} (and {others} more)" if others > 0 else listed
+
+
+def in_one_line(error: BaseException) -> str:
+    """The start of a library's message, for where one line must do."""
+    words = " ".join(str(error).split()) or type(error).__name__
+    return words if len(words) <= 300 else f"{words[:300]}..."

@@ -1,27 +1,38 @@
 """Image to scene graph. The node, the command line and the evaluator all call this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from time import perf_counter
+from typing import TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from sgg_perception.config import Config
 from sgg_perception.config.stages import DetectionSettings
 from sgg_perception.detection.detector import Detector
+from sgg_perception.detection.weighing import Weigher
 from sgg_perception.detections import Detections
-from sgg_perception.errors import ConfigError
+from sgg_perception.errors import ConfigError, DeviceLostError
 from sgg_perception.frame import Frame, check_image_size
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import SceneGraph
 from sgg_perception.models.loading import load_model
 from sgg_perception.models.protocol import SceneModel
+from sgg_perception.models.runtime.cuda_graph import CALLS_TO_CAPTURE, Graphed
 from sgg_perception.models.runtime.device import choose_device, watching_device
+from sgg_perception.models.runtime.engines import Engine
+from sgg_perception.models.runtime.self_check import check_picture
+from sgg_perception.models.runtime.targets import TORCH
+from sgg_perception.models.runtime.threads import FreeCores, torch_threads
+from sgg_perception.openset.propagation import kernel_problems
 from sgg_perception.scene import SceneBuilder
 
 Image = NDArray[np.uint8] | Frame
+Result = TypeVar("Result")
+_CAMERA_SIZES = (480, 640), (360, 640)  # only their shapes matter: 4:3 and 16:9
 
 
 class Pipeline:
@@ -35,16 +46,17 @@ class Pipeline:
         self, config: Config | None = None, *, model: SceneModel | None = None, first_epoch: int = 1
     ) -> None:
         self.config = config or Config()
-        if self.config.device != "auto":
+        if self.config.device != "auto" and self.config.runtime != "onnx":
             choose_device(self.config.device)  # a missing GPU fails whatever the model is
-        if self.config.threads:
-            torch.set_num_threads(self.config.threads)
+        self._free_cores = FreeCores()
         self.scene = SceneBuilder(self.config, first_epoch)
         self.model = load_model(self.config) if model is None else model
         self.device = str(getattr(self.model, "device", "chosen by the model"))
         self.batch_size: int = getattr(self.model, "batch_size", 1)
         self.timings: dict[str, float] = {}
         """Milliseconds a frame for each stage of the last call. A GPU's work ends in `open_set`."""
+        self._engine: Engine | None = getattr(self.model, "engine", None)
+        self._weigher = Weigher(self.model, self.config.only(DetectionSettings))
         self.reconfigure(self.config)
 
     def __call__(self, image: Image) -> SceneGraph:
@@ -52,30 +64,77 @@ class Pipeline:
 
     def batch(self, images: Sequence[Image]) -> list[SceneGraph]:
         """As calling the pipeline on each in turn, but faster for up to `batch_size` images."""
+        self.timings = {}
         frames = list(map(self._frame, images))
-        graphs = []
-        for frame, regions in zip(frames, self._weigh(frames), strict=True):
-            with self._timed("objects", len(frames)):
-                seen = self._detector.objects(regions, frame)
-            with self._timed("scene", len(frames)):
-                graphs.append(self.scene(seen, frame))
-        return graphs
+        weighed = self._weigh(frames, len(frames))
+        return [self._graph(*pair, len(frames)) for pair in zip(weighed, frames, strict=True)]
+
+    def try_batch(
+        self, frames: Sequence[Frame], candidates: bool = False
+    ) -> list[SceneGraph | Exception]:
+        """As `batch`, but a frame that fails gives its error, and costs the others nothing.
+
+        No frame is tracked twice, so no event is lost. Only `DeviceLostError` is raised.
+        """
+        self.timings, count = {}, len(frames)
+        weighed: Sequence[Detections | None] = [None] * count
+        if count > 1 and hasattr(self.model, "batch"):
+            together = _attempt(lambda: self._weigh(list(map(self._frame, frames)), count))
+            weighed = weighed if isinstance(together, Exception) else together
+
+        def finish(regions: Detections | None, frame: Frame) -> SceneGraph:
+            if regions is None:
+                (regions,) = self._weigh([self._frame(frame)], count)
+            if candidates:
+                return self._detector.candidates(regions, frame)
+            return self._graph(regions, frame, count)
+
+        return [_attempt(partial(finish, *pair)) for pair in zip(weighed, frames, strict=True)]
+
+    def warm_up(self, batch: int = 1, sizes: Sequence[tuple[int, int]] = _CAMERA_SIZES) -> None:
+        """Compile and capture now for these heights and widths, in batches of up to `batch`.
+
+        Only the default model is shown built-in pictures.
+        """
+        if self._engine is None:
+            return
+        calls = CALLS_TO_CAPTURE if self._engine.input_device.type == "cuda" else 1
+        for size, count in product(sizes, range(1, min(batch, self.batch_size) + 1)):
+            for _ in range(calls):
+                self._weigh([Frame(check_picture(*size))] * count, count)
+
+    def paths(self) -> dict[str, str]:
+        """What is in use so far, and why anything faster is not."""
+        network = self._engine.graphs if self._engine else None
+        kernels = list(kernel_problems.values())
+        dropped = [
+            *getattr(self.model, "dropped", ()),
+            *(graphs.problem for graphs in (network, self._weigher.graphs) if graphs),
+            *kernels,
+        ]
+        return {
+            "network": self.device + _in_graphs(network),
+            "inference": ("Triton" if "" in kernels else "torch")
+            + _in_graphs(self._weigher.graphs),
+            "weights": getattr(self.model, "fingerprint", self.config.model),
+            "fallbacks": "; ".join(dict.fromkeys(filter(None, dropped))) or "none",
+        }
 
     def detect(self, image: Image) -> SceneGraph:
         """Objects down to half their threshold, before geometry, teaching and tracking."""
         frame = self._frame(image)
-        seen = self._detector.objects(self._weigh([frame])[0], frame)
+        seen = self._detector.objects(self._weigh_one(frame), frame)
         return seen.graph(frame, seen.edges(self.config.relation_threshold))
 
     def candidates(self, image: Image) -> SceneGraph:
         """Every region and every pair's best predicate, uncut, for recall benchmarks."""
         frame = self._frame(image)
-        return self._detector.candidates(self._weigh([frame])[0], frame)
+        return self._detector.candidates(self._weigh_one(frame), frame)
 
     def with_candidates(self, image: Image) -> tuple[SceneGraph, SceneGraph]:
         """The published graph and the `candidates`, from one pass of the model."""
         frame = self._frame(image)
-        (regions,) = self._weigh([frame])
+        regions = self._weigh_one(frame)
         published = self.scene(self._detector.objects(regions, frame), frame)
         return published, self._detector.candidates(regions, frame)
 
@@ -85,7 +144,10 @@ class Pipeline:
             raise ConfigError(f"{fixed[0]} cannot change while the pipeline runs")
         filtering = config.classes or config.ignore_classes
         labels = (SURFACE, *self.scene.taught.labels()) if filtering else ()
-        self._detector = Detector(self.model, config.only(DetectionSettings), labels)
+        detection = config.only(DetectionSettings)
+        self._detector = Detector(self.model, detection, labels)
+        if not self._weigher.serves(detection):
+            self._weigher = Weigher(self.model, detection)
         self.config = self.scene.config = config
 
     def _frame(self, image: Image) -> Frame:
@@ -93,16 +155,32 @@ class Pipeline:
         check_image_size(frame.width, frame.height, self.config.max_megapixels)
         return frame
 
-    def _weigh(self, frames: Sequence[Frame]) -> list[Detections]:
+    def _weigh_one(self, frame: Frame) -> Detections:
         self.timings = {}
-        with watching_device():
-            with self._timed("model", len(frames)):
+        return self._weigh([frame], 1)[0]
+
+    def _weigh(self, frames: Sequence[Frame], timed_over: int) -> list[Detections]:
+        """The half of the work that keeps no state, and so can be tried again."""
+        device = self._engine.target.device if self._engine else getattr(self.model, "device", None)
+        with watching_device(device), torch_threads(self._torch_threads()):
+            with self._timed("model", timed_over):
                 if len(frames) > 1 and hasattr(self.model, "batch"):
                     found = self.model.batch(frames)
                 else:
                     found = list(map(self.model, frames))
-            with self._timed("open_set", len(frames)):
-                return list(map(self._detector.weigh, found, frames))
+            with self._timed("open_set", timed_over):
+                return list(map(self._detector.finish, self._weigher.batch(found), frames))
+
+    def _torch_threads(self) -> int:
+        if self._engine and self._engine.target.runtime != TORCH:
+            return 1  # or torch's would spin on the cores that the runtime's own need
+        return self.config.threads or self._free_cores.threads()
+
+    def _graph(self, regions: Detections, frame: Frame, timed_over: int) -> SceneGraph:
+        with self._timed("objects", timed_over):
+            seen = self._detector.objects(regions, frame)
+        with self._timed("scene", timed_over):
+            return self.scene(seen, frame)
 
     @contextmanager
     def _timed(self, stage: str, frames: int) -> Iterator[None]:
@@ -110,3 +188,16 @@ class Pipeline:
         yield
         share = (perf_counter() - start) * 1e3 / max(frames, 1)
         self.timings = self.timings | {stage: self.timings.get(stage, 0.0) + share}
+
+
+def _attempt(work: Callable[[], Result]) -> Result | Exception:
+    try:
+        return work()
+    except DeviceLostError:
+        raise
+    except Exception as error:  # a model or a decoder can fail in any way
+        return error
+
+
+def _in_graphs(graphs: Graphed | None) -> str:
+    return ", in CUDA graphs" if graphs and graphs.in_use else ""

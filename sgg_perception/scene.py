@@ -21,6 +21,7 @@ from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.masks import with_masks
+from sgg_perception.models.loading import appearance_space
 from sgg_perception.teaching.matching import TaughtObjects
 from sgg_perception.tracking.history import History
 from sgg_perception.tracking.tracker import Tracker
@@ -41,7 +42,7 @@ class SceneBuilder:
 
     def __init__(self, config: Config, first_epoch: int = 1) -> None:
         self.config: SceneSettings = config
-        self.taught = TaughtObjects(config.taught_file, config.model)
+        self.taught = TaughtObjects(config.taught_file, appearance_space(config))
         self.taught.refresh()  # A damaged file is reported at the start.
         self._epochs = count(first_epoch)
         self._streams: dict[str, _Stream] = {}

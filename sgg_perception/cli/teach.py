@@ -50,13 +50,14 @@ def command(
     Objects that look like the one in the middle of each of the PICTURES are called LABEL from
     then on, also by a node that is running.
     """
+    from sgg_perception.models.loading import appearance_space
     from sgg_perception.teaching.matching import TaughtObjects, clean_label
 
     if sum(map(bool, (pictures, annotations, listing, forget))) != 1 or listing == bool(label):
         raise click.UsageError("give LABEL with PICTURES, --annotations or --forget; or --list")
     if box and not pictures:
         raise click.UsageError("--box goes with PICTURES")
-    taught = TaughtObjects(config.taught_file, config.model)
+    taught = TaughtObjects(config.taught_file, appearance_space(config))
     labels = taught.labels()  # A damaged file is reported before the model loads.
     if not label:
         lines = [f"{name}: {count} example{'s' * (count > 1)}" for name, count in labels.items()]

@@ -51,16 +51,17 @@ def proposals(
     config: Config,
 ) -> None:
     """Train the head that finds objects of any class. Load it with `proposal_weights`."""
-    from sgg_perception.models.runtime.device import choose_target
-    from sgg_perception.models.runtime.prepare import prepare_detr
-    from sgg_perception.models.weights import load_detr, save_trained
+    from sgg_perception.models.backbone_weights import load_detr
+    from sgg_perception.models.runtime.prepare import prepare
+    from sgg_perception.models.runtime.targets import torch_target
+    from sgg_perception.models.weights import save_trained
     from sgg_perception.training.heads.fit_proposals import train_proposals
     from sgg_perception.training.heads.photos import load_photos
 
     claim_output(out, force, *(path for path, _ in data))
     photos = [photo for item in data for photo in load_photos(*item, config.max_megapixels)]
-    target = choose_target(config)
-    detr = prepare_detr(load_detr(config.detector_weights), target)
+    target = torch_target(config)
+    detr = prepare(load_detr(config.detector_weights), target)
     save_trained(out, "proposals", train_proposals(detr, target, photos, steps, seed))
     click.echo(f"Wrote {out}")
 
@@ -74,8 +75,7 @@ def proposals(
 def statistics(
     annotations: tuple[Path, ...], out: Path, force: bool, seed: int, config: Config
 ) -> None:
-    """Measure the detector's activations, for int8 and for appearance vectors."""
-    from sgg_perception.models.weights import load_detr, save_trained
+    """Measure the backbones' activations, for int8. Load them with `statistics_file`."""
     from sgg_perception.training.heads.photos import load_photos
     from sgg_perception.training.statistics import measure_statistics
 
@@ -83,8 +83,5 @@ def statistics(
     photos = [
         photo for path in annotations for photo in load_photos(path, 1, config.max_megapixels)
     ]
-    measured = measure_statistics(
-        load_detr(config.detector_weights), photos, config.image_size, seed
-    )
-    save_trained(out, "statistics", measured)
+    measure_statistics([photo.rgb for photo in photos], config, seed).save(out)
     click.echo(f"Wrote {out}")

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from sgg_perception.models.runtime.threads import thread_limit
 from sgg_perception.pipeline import Pipeline
 
 _WARM_UP = 5
@@ -29,7 +30,7 @@ def time_pipeline(
         nodes.append(len(graph.nodes))
     result = {
         "device": pipeline.device,
-        "threads": torch.get_num_threads(),
+        "threads": pipeline.config.threads or thread_limit(),
         "median_nodes": float(np.median(nodes)),
         "median_ms": float(np.median(totals)),
         "p99_ms": float(np.percentile(totals, 99)),

@@ -3,8 +3,20 @@
 from pkgutil import resolve_name
 
 from sgg_perception.config import Config
+from sgg_perception.config.model import ModelSettings
 from sgg_perception.errors import ModelError
+from sgg_perception.models.hub import DETR
 from sgg_perception.models.protocol import SceneModel
+
+
+def appearance_space(settings: ModelSettings) -> str:
+    """Names the model's appearance vectors. Those of another name mean nothing to it."""
+    if (
+        settings.model != "detr"
+        or (digest := DETR.digest(settings.detector_weights)) == DETR.sha256
+    ):
+        return settings.model
+    return f"detr-{digest[:12]}"
 
 
 def load_model(config: Config) -> SceneModel:
@@ -12,15 +24,15 @@ def load_model(config: Config) -> SceneModel:
     if config.model == "detr":
         from sgg_perception.models.default import DetrModel
 
-        return DetrModel(config)
+        return DetrModel(config.only(ModelSettings))
     if kind == "hf":
         from sgg_perception.models.adapters.huggingface import HuggingFaceModel
 
-        return HuggingFaceModel(name, config)
+        return HuggingFaceModel(name, config.only(ModelSettings))
     if kind == "saved":
         from sgg_perception.models.adapters.saved import SavedModel
 
-        return SavedModel(name, config)
+        return SavedModel(name, config.only(ModelSettings))
     try:
         build = resolve_name(config.model)
     except (ImportError, AttributeError, ValueError) as error:

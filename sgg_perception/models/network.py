@@ -32,7 +32,10 @@ class SceneNetwork(nn.Module):
 
     def features(self, images: Tensor) -> Maps:
         maps = self.detr.features(images)
-        return maps if self.dinov2 is None else maps | self.dinov2.features(images)
+        if self.dinov2 is not None:
+            maps |= self.dinov2.features(images)
+        dtype = next(self.head.parameters()).dtype  # int8 backbones give float32
+        return {name: grid.to(dtype) for name, grid in maps.items()}
 
     def forward(self, images: Tensor, source_sizes: Tensor) -> Regions:
         """Batched regions, in the pixels of `source_sizes` (B, 2): widths and heights."""

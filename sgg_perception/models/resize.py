@@ -11,15 +11,20 @@ from torch.nn import functional
 
 from sgg_perception.models.backbones.detr import STRIDE
 
+SMALLEST_INPUT = 128, 256
+"""No input has fewer pixels, so that the heads always have enough cells to choose from."""
+_LEAST_LONG_SIDE = 224
+
 # Messages hand over read-only buffers, which are only read here.
 warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)
 
 
 def input_shape(height: int, width: int, long_side: int) -> tuple[int, int]:
     """Sides are stretched up to a multiple of the stride: no padding to mask, and few shapes."""
-    longest = max(height, width)
+    longest, long_side = max(height, width), max(long_side, _LEAST_LONG_SIDE)
+    least = math.ceil(math.prod(SMALLEST_INPUT) / (long_side * STRIDE))
     rows, columns = (math.ceil(side * long_side / (longest * STRIDE)) for side in (height, width))
-    return rows * STRIDE, columns * STRIDE
+    return max(rows, least) * STRIDE, max(columns, least) * STRIDE
 
 
 def network_input(rgb: NDArray[np.uint8], long_side: int, device: torch.device) -> Tensor:

@@ -20,14 +20,17 @@ Value = TypeVar("Value")
 _CHILD = f"import sys; del sys.path[0]; from {__name__} import _answer; _answer(sys.argv[1])"
 
 
-def call_apart(function: Callable[..., Value], *arguments: Any) -> Value:
-    """The function's result. Raises `SggError` with the cause if it fails or its process dies."""
+def call_apart(function: Callable[..., Value], *arguments: Any, threads: int) -> Value:
+    """The function's result. Raises `SggError` with the cause if it fails or its process dies.
+
+    `threads` is its share of the cores, of which it still takes only those that are free.
+    """
     with TemporaryDirectory(prefix="sgg-") as folder:
         exchange = Path(folder, "exchange")
         exchange.write_bytes(pickle.dumps((function, arguments)))
         command = [sys.executable, "-c", _CHILD, str(exchange)]
-        search = os.pathsep.join(sys.path)
-        status = subprocess.run(command, env={**os.environ, "PYTHONPATH": search}).returncode
+        own = {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": str(threads)}
+        status = subprocess.run(command, env=os.environ | own).returncode
         if status:
             how = f"with status {status}" if status > 0 else f"by {signal.Signals(-status).name}"
             raise SggError(f"its process ended {how}")

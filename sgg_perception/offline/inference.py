@@ -11,7 +11,7 @@ from itertools import chain, islice
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from sgg_perception.errors import InputError, SggError
+from sgg_perception.errors import DeviceLostError, InputError, SggError
 from sgg_perception.frame import Frame
 from sgg_perception.io.frame_selection import Expect
 from sgg_perception.io.inputs import read_inputs
@@ -22,12 +22,15 @@ from sgg_perception.prefetch import in_background
 if TYPE_CHECKING:
     from sgg_perception.pipeline import Pipeline
 
+_HOPELESS_FAILURES = 30
+
 
 class Inference:
     """A job's results. The model loads at the first good frame, so bad inputs fail at once.
 
-    A failing model or Ctrl-C ends the results early instead of raising, so that the caller still
-    writes out every frame that was done. Use it in a `with` block that spans the writing.
+    A frame that fails is complained of, and left out. A lost GPU, a model that never works or
+    Ctrl-C ends the results early instead of raising, so that the caller still writes out every
+    frame that was done. Use it in a `with` block that spans the writing.
     """
 
     def __init__(self, job: Job, complain: Callable[[str], object], expect: Expect) -> None:
@@ -62,27 +65,30 @@ class Inference:
         yield from self._results(pipeline, chain([first], self._good(ahead)))
 
     def _results(self, pipeline: Pipeline, frames: Iterator[Frame]) -> Iterator[Result]:
-        number, began, stream = 0, perf_counter(), None
+        number, failures, began, stream = 0, 0, perf_counter(), None
         while not self.interrupted and (batch := list(islice(frames, pipeline.batch_size))):
             started = perf_counter()
             try:
-                if self._job.candidates:
-                    graphs = [pipeline.candidates(frame) for frame in batch]
-                else:
-                    graphs = pipeline.batch(batch)
-            except SggError as error:
-                self._complain(f"{', '.join(dict.fromkeys(f.source for f in batch))}: {error}")
-                if isinstance(error, InputError):
-                    continue
+                outcomes = pipeline.try_batch(batch, self._job.candidates)
+            except DeviceLostError as error:
+                self._complain(f"{batch[0].source}: {error}")
                 return
             latency_ms = (perf_counter() - started) * 1e3 / len(batch)
-            for frame, graph in zip(batch, graphs, strict=True):
+            for frame, outcome in zip(batch, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    cause = str(outcome) if isinstance(outcome, SggError) else repr(outcome)
+                    self._complain(f"{frame.source}: {cause}")
+                    failures += not isinstance(outcome, InputError)
+                    continue
                 if stream not in (None, frame.stream):  # Its tracks would only take up memory.
                     pipeline.scene.reset(stream)
                 stream = frame.stream
-                yield Result(number, frame, graph, latency_ms)
+                yield Result(number, frame, outcome, latency_ms)
                 number += 1
             self.seconds = perf_counter() - began
+            if not number and failures >= _HOPELESS_FAILURES:
+                self._complain(f"stopped, as the model failed on each of {failures} frames")
+                return
 
     def _good(self, items: Iterator[Frame | InputError]) -> Iterator[Frame]:
         for item in items:

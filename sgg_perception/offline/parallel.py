@@ -1,6 +1,5 @@
 """Spreads recordings over processes or a Dask cluster."""
 
-import os
 import shutil
 import sys
 from collections import Counter
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sgg_perception.cores import usable_cores
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.io.inputs import Input
 from sgg_perception.offline.child_process import call_apart
@@ -130,11 +130,12 @@ def _run_parts(
         return
     with _executor(jobs, scheduler) as executor:
         if scheduler:
-            futures = {executor.submit(_run_part, part, 0): part for part in parts}
+            futures = {executor.submit(_run_part, part): part for part in parts}
         else:
-            threads = max((os.cpu_count() or 1) // min(jobs, len(parts)), 1)
+            threads = max(usable_cores() // min(jobs, len(parts)), 1)
             futures = {
-                executor.submit(call_apart, _run_part, part, threads): part for part in parts
+                executor.submit(call_apart, _run_part, part, threads=threads): part
+                for part in parts
             }
         try:
             ended = as_completed(futures)
@@ -170,11 +171,10 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[Executor]:
         yield client.get_executor(pure=False)
 
 
-def _run_part(part: _Part, threads: int) -> Summary:
+def _run_part(part: _Part) -> Summary:
     job, mark = part.job, fingerprint(part.job)
     write_record(part.record, Record(mark, finished=False))
-    config = job.config.updated({"threads": job.config.threads or threads})
-    summary = run(replace(job, config=config), quiet=True)
+    summary = run(job, quiet=True)
     write_record(part.record, Record(mark, not (summary.problems or summary.interrupted)))
     return summary
 

@@ -19,6 +19,23 @@ class Decision(NamedTuple):
     score: Tensor
 
 
+_SCALES = "foreground_scale", "unknown_scale"
+_SETTINGS_READ = {
+    "none": (),
+    "threshold": ("unknown_scale",),
+    "energy": ("energy_threshold",),
+    "initial": _SCALES,
+    "simple": (*_SCALES, "iterations"),
+    "full": (*_SCALES, "iterations"),
+}
+
+
+def settings_in_effect(settings: OpenSetSettings) -> OpenSetSettings:
+    """With the defaults for all that the method does not read."""
+    names = "method", *_SETTINGS_READ[settings.method]
+    return OpenSetSettings(**{name: getattr(settings, name) for name in names})
+
+
 def decide(
     class_probs: Tensor, relation_probs: Tensor, logits: Tensor | None, settings: OpenSetSettings
 ) -> Decision:

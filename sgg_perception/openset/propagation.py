@@ -1,24 +1,32 @@
 """The updates of the full method. docs/method.md gives them as formulas."""
 
+import logging
 from importlib.util import find_spec
 
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from sgg_perception.errors import in_one_line
+
 LEAST_MASS = 1e-18
-_MOST_FUSED_REGIONS = 64  # more pairs than this do not fit one block's registers
+_FUSED_SIZES = 16, 32, 64  # more pairs than this do not fit one block's registers
+_CHECKED_ITERATIONS, _TOLERANCE = 5, 1e-3
+
+kernel_problems: dict[tuple[torch.device, int], str] = {}
+"""For each device and size at which the Triton kernel was tried: why it is not used, or ""."""
+
+_log = logging.getLogger(__name__)
 
 
 def propagate(
     observed: Tensor, foreground: Tensor, background: Tensor, relations: Tensor, iterations: int
 ) -> tuple[Tensor, Tensor]:
-    """The masses (..., 2, n) after `iterations` updates, by the fastest means at hand."""
-    if observed.shape[-1] <= _MOST_FUSED_REGIONS and _runs_triton(observed.device):
-        from sgg_perception.openset.fused import propagate_fused
-
-        return propagate_fused(observed, foreground, background, relations, iterations, LEAST_MASS)
-    return propagate_portable(observed, foreground, background, relations, iterations)
+    """The masses (..., 2, n) after `iterations` updates, by the fastest means that works here."""
+    size = next((size for size in _FUSED_SIZES if size >= observed.shape[-1]), None)
+    fused = size and _runs_triton(observed.device) and not _kernel_problem(observed.device, size)
+    run = _propagate_fused if fused else propagate_portable
+    return run(observed, foreground, background, relations, iterations)
 
 
 def propagate_portable(
@@ -59,6 +67,33 @@ def propagate_portable(
         odds = odds + odds.roll(count, -2)
         pair_odds = (pair_odds + related_odds).sub_(odds + odds.roll(count, -1))
     return f.reshape(observed.shape), b.reshape(observed.shape)
+
+
+def _propagate_fused(
+    observed: Tensor, foreground: Tensor, background: Tensor, relations: Tensor, iterations: int
+) -> tuple[Tensor, Tensor]:
+    from sgg_perception.openset.fused import propagate_fused
+
+    return propagate_fused(observed, foreground, background, relations, iterations, LEAST_MASS)
+
+
+def _kernel_problem(device: torch.device, size: int) -> str:
+    """The first call compiles the kernel, and compares it with the portable version."""
+    if (device, size) not in kernel_problems:
+        random = torch.rand(size + 1, size, generator=torch.Generator().manual_seed(0))
+        known, relations = (0.01 + 0.98 * random).to(device).split([1, size])
+        observed = torch.cat([known, 1 - known])
+        case = observed, 0.3 * observed, torch.full_like(observed, 0.35), relations
+        try:
+            got = torch.cat(_propagate_fused(*case, _CHECKED_ITERATIONS))
+            wanted = torch.cat(propagate_portable(*case, _CHECKED_ITERATIONS))
+            cause = "" if torch.allclose(got, wanted, atol=_TOLERANCE) else "its results are wrong"
+        except Exception as error:  # Triton, its C compiler and the driver each fail in their way
+            cause = in_one_line(error)
+        kernel_problems[device, size] = cause and f"Not using the Triton kernel: {cause}"
+        if cause:
+            _log.warning("%s", kernel_problems[device, size])
+    return kernel_problems[device, size]
 
 
 def _runs_triton(device: torch.device) -> bool:

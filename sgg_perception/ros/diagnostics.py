@@ -37,7 +37,9 @@ class Diagnostics:
         if news == self._news and now < self._published_at + _PERIOD:
             return
         self._published_at, self._news = now, news
-        statuses = [self._status("node", *self._judge_node(state, now), {"state": state})]
+        pipeline = self._worker.pipeline
+        figures = {"state": state} | (pipeline.paths() if pipeline else {})
+        statuses = [self._status("node", *self._judge_node(state, now), figures)]
         for camera in self._worker.cameras:
             level, message = _judge_camera(camera, silence_timeout, now)
             status = self._status(camera.name or "camera", level, message, self._figures(camera))
@@ -57,6 +59,8 @@ class Diagnostics:
         pipeline = self._worker.pipeline
         if pipeline is not None and (problem := pipeline.scene.taught.problem):
             return WARN, f"taught objects cannot be read: {problem}"
+        if pipeline is not None and (fallbacks := pipeline.paths()["fallbacks"]) != "none":
+            return OK, f"active, on a slower path. {fallbacks}"
         return OK, "active"
 
     def _figures(self, camera: Camera) -> dict[str, str]:

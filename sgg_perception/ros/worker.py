@@ -12,7 +12,6 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from sgg_perception.config import Config
-from sgg_perception.errors import DeviceLostError
 from sgg_perception.frame import Frame
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.inbox import Arrival
@@ -58,7 +57,9 @@ class Worker:
             from sgg_perception.pipeline import Pipeline  # torch takes seconds to import
 
             # From the wall clock, so that a planner can tell a restart.
-            self.pipeline = Pipeline(config, first_epoch=time.time_ns() // 1_000_000)
+            pipeline = Pipeline(config, first_epoch=time.time_ns() // 1_000_000)
+            pipeline.warm_up(batch=max(len(config.cameras), 1))
+            self.pipeline = pipeline
             gc.freeze()  # or making edges has the collector walk all of torch, again and again
 
         return self.submit(build)
@@ -118,19 +119,11 @@ class Worker:
         return max(0.0, wake_at - time.monotonic())
 
     def _infer(self, pipeline: Pipeline, jobs: Sequence[_Job]) -> None:
-        try:
-            graphs = pipeline.batch([job.frame for job in jobs])
-        except DeviceLostError:
-            raise
-        except Exception as error:
-            if len(jobs) == 1:
-                jobs[0].camera.fail(error)
-            else:  # one camera's frame must not cost the others theirs
-                for job in jobs:
-                    self._infer(pipeline, [job])
-            return
-        for (camera, arrival, frame), graph in zip(jobs, graphs, strict=True):
+        outcomes = pipeline.try_batch([job.frame for job in jobs])
+        for (camera, arrival, frame), outcome in zip(jobs, outcomes, strict=True):
             try:
-                camera.publish(graph, frame, arrival, pipeline.timings)
+                if isinstance(outcome, Exception):
+                    raise outcome
+                camera.publish(outcome, frame, arrival, pipeline.timings)
             except Exception as error:
                 camera.fail(error)

@@ -17,12 +17,12 @@ from sgg_perception import Config, Frame, Pipeline
 from sgg_perception.boxes import iou
 from sgg_perception.detection.weighing import _weigh
 from sgg_perception.errors import ModelError
+from sgg_perception.models.backbone_weights import load_detr
+from sgg_perception.models.bundle import Bundle
 from sgg_perception.models.resize import input_shape
-from sgg_perception.models.runtime.device import native_cpu_precisions
-from sgg_perception.models.weights import load_detr, load_head
+from sgg_perception.models.weights import load_head
 
 CUP = np.array([[172, 18, 410, 305]])  # in `coffee`, by eye
-FAST = ["fp16"] if torch.cuda.is_available() else native_cpu_precisions()[:-1]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,12 @@ def pipeline(real_model):
 
 @pytest.fixture(scope="module")
 def exact():
-    return Pipeline(Config(precision="fp32", device="cpu"))
+    return Pipeline(Config(precision="fp32", device="cpu", runtime="torch"))
+
+
+@pytest.fixture(scope="module")
+def network():
+    return Bundle(Config()).network()
 
 
 def best(graph, label):
@@ -79,18 +84,10 @@ def test_a_lone_unfamiliar_object_on_a_bare_floor_is_published(pipeline):
     assert iou(np.array([node.box]), np.array([[300, 270, 390, 330]])) > 0.7
 
 
-@pytest.mark.parametrize("precision", FAST)
-def test_fast_arithmetic_sees_what_float32_sees(exact, precision):
-    graphs = exact(photos.coffee()), Pipeline(Config(precision=precision))(photos.coffee())
-    for label in ("cup", "spoon"):
-        first, second = (best(graph, label) for graph in graphs)
-        assert iou(np.array([first.box]), np.array([second.box])) > 0.9
-        assert first.score == pytest.approx(second.score, abs=0.05)
-        assert first.appearance @ second.appearance > 0.95
-
-
-def test_a_batch_gives_each_frame_its_own_result(exact):
-    frames = [Frame(photos.coffee()), Frame(cv2.resize(photos.chelsea(), (900, 600)))]
+def test_a_batch_gives_each_frame_its_own_result(exact, monkeypatch):
+    monkeypatch.setattr(exact.model, "batch_size", 8)
+    pictures = photos.coffee(), photos.astronaut(), cv2.resize(photos.chelsea(), (900, 600))
+    frames = list(map(Frame, pictures))
     for together, frame in zip(exact.batch(frames), frames, strict=True):
         alone = exact(frame)
         assert [node.label for node in together.nodes] == [node.label for node in alone.nodes]
@@ -114,16 +111,14 @@ class Uploads(TorchDispatchMode):
 
 
 @pytest.mark.parametrize("method", ["none", "threshold", "energy", "initial", "simple", "full"])
-def test_nothing_waits_for_the_device(exact, method, monkeypatch):
+def test_nothing_waits_for_the_device(network, method):
     """Fake tensors hold no values, so reading one, or a shape that depends on one, raises."""
-    network = exact.model.network
-    monkeypatch.setattr(network.detr, "_positions", {})
     with FakeTensorMode(allow_non_fake_inputs=True, shape_env=None), torch.no_grad():
         images, sizes = torch.empty(2, 3, 480, 640, dtype=torch.uint8), torch.empty(2, 2)
         with Uploads():
             regions = network(images, sizes)
-            (table,) = _weigh(Config(method=method), *(field[0] for field in regions))
-    assert len(table) == Config().max_regions
+            (tables,) = _weigh(Config(method=method), True, *regions)
+    assert tables.shape[:2] == (2, Config().max_regions)
 
 
 def test_input_shapes_are_few_and_never_shrink_the_long_side():
@@ -135,7 +130,7 @@ def test_input_shapes_are_few_and_never_shrink_the_long_side():
 
 def test_without_weights_or_network_the_error_says_how_to_get_them(tmp_path):
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    code = "from sgg_perception.models.hub import find_checkpoint; find_checkpoint()"
+    code = "from sgg_perception.models.hub import DETR; DETR.find()"
     done = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
     assert "hf download facebook/detr-resnet-50" in done.stderr
     assert "detector_weights" in done.stderr

@@ -168,12 +168,19 @@ def test_a_run_that_makes_no_graph_leaves_the_earlier_output(source, cause):
     assert cause in result.output
 
 
-def test_a_model_that_fails_leaves_the_frames_before():
+def test_a_frame_that_the_model_fails_on_is_lost_alone():
     write_mcap(Path("a.mcap"), colour_stream([0, 1, 2, FAIL, FAIL + 1]))
     result = sgg("run", "a.mcap", "--jsonl", "out.jsonl", "--bag", "out")
     assert result.exit_code == 1
     assert "the model gave up" in result.output
-    assert len(lines("out.jsonl")) == len(list(read_graphs(Path("out")))) == 3
+    assert len(lines("out.jsonl")) == len(list(read_graphs(Path("out")))) == 4
+
+
+def test_a_model_that_never_works_is_given_up():
+    write_mcap(Path("a.mcap"), colour_stream(range(50)))
+    result = sgg("run", "a.mcap", "--jsonl", "out.jsonl", "--set", "method=energy")
+    assert result.exit_code == 1
+    assert "stopped, as the model failed on each of 30 frames" in result.output
 
 
 def test_the_written_bag_decodes_with_rclpy_and_from_its_own_definitions():

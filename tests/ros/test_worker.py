@@ -74,14 +74,12 @@ def serve(names, batch_size, rounds):
         if len(batches) == rounds:
             raise SystemExit
         batches.append("".join(frames))
-        if "x" in frames:
-            raise ValueError
-        return frames
+        return [ValueError() if frame == "x" else frame for frame in frames]
 
     worker = Worker(on_death=lambda _: ended.set())
     worker.cameras = [BusyCamera(name, outcomes) for name in names]
     worker.pipeline = SimpleNamespace(
-        config=Config(), batch_size=batch_size, batch=batch, timings={}
+        config=Config(), batch_size=batch_size, try_batch=batch, timings={}
     )
     worker.wake()
     assert ended.wait(60)
@@ -101,4 +99,4 @@ def test_cameras_get_equal_shares_of_batches_that_cannot_hold_them_all():
 
 
 def test_one_cameras_failure_does_not_cost_the_batch():
-    assert serve("axc", batch_size=4, rounds=4)[1] == ["a", "x failed", "c"]
+    assert serve("axc", batch_size=4, rounds=1)[1] == ["a", "x failed", "c"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import torch
 
-from sgg_perception.config import Config
+from sgg_perception.config.model import ModelSettings
 from sgg_perception.errors import ModelError
 from sgg_perception.frame import Frame
 from sgg_perception.models.protocol import Regions
@@ -15,8 +15,8 @@ from sgg_perception.models.runtime.device import choose_device
 class HuggingFaceModel:
     """For detectors of DETR's family: queries, each with class logits and a relative box."""
 
-    def __init__(self, name: str, config: Config) -> None:
-        self.device = choose_device(config.device)
+    def __init__(self, name: str, settings: ModelSettings) -> None:
+        self.device = choose_device(settings.device)
         name = str(Path(name).expanduser())
         try:
             from transformers import AutoImageProcessor, AutoModelForObjectDetection
@@ -34,9 +34,9 @@ class HuggingFaceModel:
         labels = detector.config.id2label
         self._columns = [column for column in sorted(labels) if labels[column] != "N/A"]
         self.classes = [labels[column] for column in self._columns]
-        self._relations = load_relation_model(config.relation_model, self.classes).to(self.device)
+        self._relations = load_relation_model(settings.relation_model, self.classes).to(self.device)
         self.predicates = self._relations.predicates
-        self._most = config.max_regions
+        self._most = settings.max_regions
 
     @torch.inference_mode()
     def __call__(self, frame: Frame) -> Regions:

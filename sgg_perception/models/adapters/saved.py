@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
-from sgg_perception.config import Config
+from sgg_perception.config.model import ModelSettings
 from sgg_perception.errors import InputError, ModelError, validation_text
 from sgg_perception.frame import Frame
 from sgg_perception.models.protocol import Regions
@@ -31,8 +31,8 @@ class _Manifest(BaseModel):
 class SavedModel:
     """Reads `model.json` and an .npz file an image; docs/relation-model.md has the format."""
 
-    def __init__(self, folder: Path | str, config: Config) -> None:
-        self._folder, self._max_regions = Path(folder).expanduser(), config.max_regions
+    def __init__(self, folder: Path | str, settings: ModelSettings) -> None:
+        self._folder, self._max_regions = Path(folder).expanduser(), settings.max_regions
         manifest = _read_manifest(self._folder / "model.json")
         self._all_classes, self._all_predicates = manifest.classes, manifest.predicates
         self._class_columns = _foreground(manifest.classes)

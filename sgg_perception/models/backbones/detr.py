@@ -11,6 +11,8 @@ from sgg_perception.models.backbones.transformer import (
     WIDTH,
     DecoderLayer,
     EncoderLayer,
+    as_map,
+    as_tokens,
     sine_positions,
 )
 from sgg_perception.models.coco import CATEGORY_IDS
@@ -32,6 +34,7 @@ class Detections(NamedTuple):
 class Readout(nn.Module):
     """Queries to classes and boxes. It stays in float32: half precision would move box edges."""
 
+    stays_float32 = True
     used: Tensor
 
     def __init__(self) -> None:
@@ -61,30 +64,26 @@ class Detr(nn.Module):
         self.decoder = nn.ModuleList(DecoderLayer() for _ in range(_LAYERS))
         self.query_positions = nn.Parameter(torch.zeros(QUERIES, WIDTH))
         self.readout = Readout()
-        self._positions: dict[tuple[int, int], Tensor] = {}
 
     def features(self, images: Tensor) -> Maps:
         fine, middle, coarse = self.backbone(images)
         projected = self.input_projection(coarse)
-        tokens = projected.flatten(2).transpose(1, 2)
-        positions = self._positions_of(projected)
+        tokens, positions = as_tokens(projected), _positions_of(projected)
         for layer in self.encoder:
             tokens = layer(tokens, positions)
-        encoded = tokens.transpose(1, 2).unflatten(2, projected.shape[2:])
+        encoded = as_map(tokens, *projected.shape[2:])
         return {"detr.stride8": fine, "detr.stride16": middle, "detr.encoder": encoded}
 
     def detect(self, encoded: Tensor) -> Detections:
-        memory = encoded.flatten(2).transpose(1, 2)
-        keys = memory + self._positions_of(encoded)
-        queries = memory.new_zeros(len(memory), QUERIES, WIDTH)
+        encoded = encoded.to(self.query_positions.dtype)
+        memory = as_tokens(encoded)
+        keys = memory + _positions_of(encoded)
+        queries = torch.zeros_like(self.query_positions).expand(memory.shape[0], -1, -1)
         for layer in self.decoder:
             queries = layer(queries, self.query_positions, keys, memory)
         detections: Detections = self.readout(queries)
         return detections
 
-    def _positions_of(self, grid: Tensor) -> Tensor:
-        # Never evicted: captured CUDA graphs point at these, and input shapes are few.
-        shape = grid.shape[2], grid.shape[3]
-        if shape not in self._positions:
-            self._positions[shape] = sine_positions(*shape, grid.device).to(grid.dtype)
-        return self._positions[shape]
+
+def _positions_of(grid: Tensor) -> Tensor:
+    return sine_positions(grid.shape[2], grid.shape[3], grid.device).to(grid.dtype)

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from sgg_perception.models.backbones.protocol import MAP_SHAPES, Maps
 from sgg_perception.models.backbones.resnet import PIXEL_MEAN, PIXEL_STD
-from sgg_perception.models.backbones.transformer import Linear
+from sgg_perception.models.backbones.transformer import Linear, as_map, as_tokens, attend
 
 _WIDTH, _STRIDE = MAP_SHAPES["dinov2.block12"]
 _PATCH = 14
@@ -19,15 +19,14 @@ class Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.norm1, self.norm2 = (nn.LayerNorm(_WIDTH, eps=1e-6) for _ in range(2))
-        self.qkv = Linear(_WIDTH, 3 * _WIDTH)
+        self.qkv = Linear(_WIDTH, 3 * _WIDTH, for_attention=True)
         self.projection = Linear(_WIDTH, _WIDTH)
         self.fc1 = Linear(_WIDTH, 4 * _WIDTH)
         self.fc2 = Linear(4 * _WIDTH, _WIDTH)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        q, k, v = self.qkv(self.norm1(tokens)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(q, k, v)
-        tokens = tokens + self.projection(attended.transpose(1, 2).flatten(2))
+        q, k, v = self.qkv(self.norm1(tokens)).split(_WIDTH, -1)
+        tokens = tokens + self.projection(attend(q, k, v, _HEADS, _WIDTH // _HEADS))
         result: Tensor = tokens + self.fc2(functional.gelu(self.fc1(self.norm2(tokens))))
         return result
 
@@ -46,29 +45,25 @@ class Dinov2(nn.Module):
         self.norm = nn.LayerNorm(_WIDTH, eps=1e-6)
         mean = torch.tensor(PIXEL_MEAN, device="cpu")
         self.register_buffer("mean", mean[:, None, None], persistent=False)
-        self._positions: dict[tuple[int, int], Tensor] = {}
 
     def features(self, images: Tensor) -> Maps:
-        rows, columns = (round(side / _STRIDE) for side in images.shape[2:])
+        rows, columns = ((side + _STRIDE // 2) // _STRIDE for side in images.shape[2:])
         size = rows * _PATCH, columns * _PATCH
         pixels = functional.interpolate(images.float(), size, mode="bilinear") - self.mean
-        patches = self.patches(pixels.to(self.patches.weight.dtype)).flatten(2).mT
+        patches = as_tokens(self.patches(pixels.to(self.patches.weight.dtype)))
         patches = patches + self._positions_of(rows, columns)
-        tokens = torch.cat([self.class_token.expand(len(images), -1, -1), patches], 1)
+        tokens = torch.cat([self.class_token.expand(images.shape[0], -1, -1), patches], 1)
         maps = {}
         for number, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
             if (name := f"dinov2.block{number}") in MAP_SHAPES:
-                maps[name] = self.norm(tokens[:, 1:]).mT.unflatten(2, (rows, columns))
+                maps[name] = as_map(self.norm(tokens[:, 1:]), rows, columns)
         return maps
 
     def _positions_of(self, rows: int, columns: int) -> Tensor:
-        # Never evicted: captured CUDA graphs point at these, and input shapes are few.
-        if (rows, columns) not in self._positions:
-            trained = self.positions.float().mT.unflatten(2, (_TRAINED_GRID, _TRAINED_GRID))
-            stretched = functional.interpolate(trained, (rows, columns), mode="bicubic")
-            self._positions[rows, columns] = stretched.flatten(2).mT.to(self.positions.dtype)
-        return self._positions[rows, columns]
+        trained = as_map(self.positions.float(), _TRAINED_GRID, _TRAINED_GRID)
+        stretched = functional.interpolate(trained, (rows, columns), mode="bicubic")
+        return as_tokens(stretched).to(self.positions.dtype)
 
 
 def from_published(tensors: dict[str, Tensor]) -> Dinov2:

@@ -12,31 +12,53 @@ _HIDDEN = 2048
 
 
 class Linear(nn.Linear):
-    """A linear layer and a ReLU as one unit, which a runtime can fuse."""
+    """A linear layer and a ReLU as one unit, which a runtime can replace.
 
-    def __init__(self, inputs: int, outputs: int, relu: bool = False) -> None:
+    Only attention reads the output of one that is `for_attention`, so half precision serves it.
+    """
+
+    def __init__(
+        self, inputs: int, outputs: int, relu: bool = False, for_attention: bool = False
+    ) -> None:
         super().__init__(inputs, outputs)
-        self.relu = relu
+        self.relu, self.for_attention = relu, for_attention
 
     def forward(self, features: Tensor) -> Tensor:
         result = super().forward(features)
         return result.relu_() if self.relu else result
 
 
+def as_tokens(grid: Tensor) -> Tensor:
+    """(B, channels, rows, columns) to (B, cells, channels)."""
+    return grid.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def as_map(tokens: Tensor, rows: int, columns: int) -> Tensor:
+    return tokens.reshape(tokens.shape[0], rows, columns, tokens.shape[2]).permute(0, 3, 1, 2)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int, head_width: int) -> Tensor:
+    """Multi-head attention on tokens (B, n, heads * head_width)."""
+    batch = queries.shape[0]
+    q, k, v = (
+        tokens.reshape(batch, -1, heads, head_width).transpose(1, 2)
+        for tokens in (queries, keys, values)
+    )
+    attended = functional.scaled_dot_product_attention(q, k, v)
+    return attended.transpose(1, 2).reshape(batch, -1, heads * head_width)
+
+
 class Attention(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (
-            Linear(WIDTH, WIDTH) for _ in range(4)
+        self.q_proj, self.k_proj, self.v_proj = (
+            Linear(WIDTH, WIDTH, for_attention=True) for _ in range(3)
         )
+        self.out_proj = Linear(WIDTH, WIDTH)
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        q, k, v = (
-            tokens.unflatten(-1, (_HEADS, -1)).transpose(1, 2)
-            for tokens in (self.q_proj(queries), self.k_proj(keys), self.v_proj(values))
-        )
-        attended = functional.scaled_dot_product_attention(q, k, v)
-        result: Tensor = self.out_proj(attended.transpose(1, 2).flatten(2))
+        projected = self.q_proj(queries), self.k_proj(keys), self.v_proj(values)
+        result: Tensor = self.out_proj(attend(*projected, _HEADS, WIDTH // _HEADS))
         return result
 
 
@@ -84,7 +106,7 @@ def sine_positions(rows: int, columns: int, device: torch.device) -> Tensor:
     def along(cells: int) -> Tensor:
         turns = torch.arange(1, cells + 1, device=device) * (2 * math.pi / cells)
         angles = turns[:, None] * frequencies
-        return torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
+        return torch.stack([angles.sin(), angles.cos()], -1).reshape(-1, 2 * pairs)
 
-    y, x = torch.broadcast_tensors(along(rows)[:, None], along(columns)[None])
-    return torch.cat([y, x], -1).flatten(0, 1)
+    y, x = along(rows)[:, None].expand(-1, columns, -1), along(columns).expand(rows, -1, -1)
+    return torch.cat([y, x], -1).reshape(-1, WIDTH)

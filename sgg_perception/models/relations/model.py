@@ -94,6 +94,7 @@ class RelationWeights:
 class RelationModel(nn.Module):
     """Trained weights, bound to one detector's classes. Shapes are static, for CUDA graphs."""
 
+    stays_float32 = True
     merge: Tensor
     names: Tensor
     prior: Tensor

@@ -1,38 +1,28 @@
-"""Which device runs the network, and in which arithmetic."""
+"""Which device runs the network, and what it can do."""
 
 import logging
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 
-from sgg_perception.config.model import ModelSettings
 from sgg_perception.errors import ConfigError, DeviceLostError
 
+CPU = torch.device("cpu")
+
 _log = logging.getLogger(__name__)
-_FLOATS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
-
-
-class Target(NamedTuple):
-    device: torch.device
-    precision: str
-    dtype: torch.dtype
-    """The type of all that is not int8."""
-
-    def __str__(self) -> str:
-        return f"{self.device} ({self.precision})"
 
 
 def choose_device(name: str) -> torch.device:
     if name == "cpu":
-        return torch.device("cpu")
+        return CPU
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if name == "auto" and not count:
         _log.warning("No CUDA device was found, so the model runs on the CPU.")
-        return torch.device("cpu")
+        return CPU
     index = int(name.partition(":")[2] or 0)
     if index >= count:
         raise ConfigError(
@@ -42,40 +32,44 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def choose_target(settings: ModelSettings) -> Target:
-    device = choose_device(settings.device)
-    native = ["fp16"] if device.type == "cuda" else native_cpu_precisions()
-    precision: str = native[0] if settings.precision == "auto" else settings.precision
-    if precision != "int8":
-        return Target(device, precision, _FLOATS[precision])
-    if "int8" not in native:
-        raise ConfigError(
-            "precision int8 needs device cpu, on x86 with VNNI and torch 2.6 or newer"
-        )
-    return Target(device, precision, _FLOATS[native[1]])
+def is_x86() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64")
 
 
-def native_cpu_precisions() -> list[str]:
-    """Fastest first. Without VNNI, oneDNN's int8 sums overflow; emulated bf16 is slow."""
-    x86_linux = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-    flags = set(Path("/proc/cpuinfo").read_text().split()) if x86_linux else set()
-    supported = {
-        "int8": bool(flags & {"avx512_vnni", "avx_vnni"}) and torch.__version__ >= "2.6",
-        "bf16": "avx512_bf16" in flags,
-        "fp32": True,
-    }
-    return [name for name, native in supported.items() if native]
+@cache
+def cpu_flags() -> frozenset[str]:
+    """The words of `/proc/cpuinfo`, among which are the CPU's instruction sets."""
+    info = Path("/proc/cpuinfo")
+    return frozenset(info.read_text().split() if info.exists() else ())
+
+
+def has_bf16() -> bool:
+    """Emulated bf16 is slower than fp32."""
+    return "avx512_bf16" in cpu_flags()
+
+
+def top_weight_level() -> int:
+    """Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights would overflow."""
+    return 63 if is_x86() and not cpu_flags() & {"avx512_vnni", "avx_vnni"} else 127
 
 
 @contextmanager
-def watching_device() -> Iterator[None]:
-    """Tells a lost GPU from a passing error: after the first, every CUDA call fails."""
+def watching_device(device: object) -> Iterator[None]:
+    """Tells a lost GPU from a passing error: after the first, every call to it fails.
+
+    Unless `device` is one of torch's, the current GPU is probed, if torch has used one.
+    """
     try:
         yield
-    except RuntimeError as error:
-        if torch.cuda.is_initialized():
+    except Exception as error:
+        named = device if isinstance(device, torch.device) else None
+        if torch.cuda.is_initialized() if named is None else _is_gpu_of_torch(named):
             try:
-                torch.cuda.synchronize()
+                torch.cuda.synchronize(named)
             except RuntimeError:
                 raise DeviceLostError(f"the GPU is lost: {error}") from error
         raise
+
+
+def _is_gpu_of_torch(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_available()

@@ -1,126 +1,178 @@
-"""The backbone in 8-bit integers on oneDNN, for x86 CPUs with VNNI.
+"""The backbones in 8-bit integers, as units that export to ONNX's quantising operators.
 
-Maps stay quantised from the pixels to the last stage. Each convolution applies its bias, skip
-connection and ReLU in one kernel.
+Called in torch, a unit gives the same values in floats. Only an ONNX runtime makes it fast.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from sgg_perception.models.backbones.resnet import Conv, ResNet50, Stem
+from sgg_perception.models.backbones.resnet import Conv, Stem
+from sgg_perception.models.backbones.transformer import Linear
 
+_LEVELS = 255
 _SIGNED_ZERO = 128
-_onednn: Any = torch.ops.onednn
+_SMOOTHING = 0.8
+"""How much of the difference between channels' ranges is moved from a layer's input into its
+weights (SmoothQuant, Xiao et al. 2023). A transformer's few large channels would drown the rest."""
 
 
-class Quantized(NamedTuple):
-    """A map whose real values are (values - zero) * step."""
+class _Rounded(torch.autograd.Function):
+    """Values rounded to the 256 levels (level - zero) * step."""
 
-    values: Tensor
-    step: float
-    zero: int
+    @staticmethod
+    def forward(_: Any, values: Tensor, step: Tensor, zero: Tensor) -> Tensor:
+        return (values / step).round().clamp(-int(zero), _LEVELS - int(zero)) * step
 
-    def to(self, dtype: torch.dtype) -> Tensor:
-        assert self.zero == 0  # only maps after a ReLU are read
-        return self.values.to(dtype).mul_(self.step)
+    @staticmethod
+    def symbolic(graph: Any, values: Any, step: Any, zero: Any) -> Any:
+        levels = graph.op("QuantizeLinear", values, step, zero)
+        return graph.op("DequantizeLinear", levels, step, zero)
+
+
+class _Scaled(torch.autograd.Function):
+    """Integer weights times the step of their output channel, which lies along `axis`."""
+
+    @staticmethod
+    def forward(_: Any, levels: Tensor, steps: Tensor, axis: int) -> Tensor:
+        return (levels.movedim(axis, -1) * steps).movedim(-1, axis)
+
+    @staticmethod
+    def symbolic(graph: Any, levels: Any, steps: Any, axis: int) -> Any:
+        return graph.op("DequantizeLinear", levels, steps, axis_i=axis)
+
+
+class _Activations(nn.Module):
+    step: Tensor
+    zero: Tensor
+
+    def __init__(self, limit: float, signed: bool = False) -> None:
+        super().__init__()
+        zero = _SIGNED_ZERO if signed else 0
+        self.register_buffer("step", torch.tensor(limit / (_LEVELS - zero)))
+        self.register_buffer("zero", torch.tensor(zero, dtype=torch.uint8))
+
+    def forward(self, values: Tensor) -> Tensor:
+        result: Tensor = _Rounded.apply(values, self.step, self.zero)  # type: ignore[no-untyped-call]
+        return result
+
+
+class _Weights(nn.Module):
+    """Rounded weights, and a bias that gives back what the rounding takes from a mean input."""
+
+    levels: Tensor
+    steps: Tensor
+    bias: Tensor
+
+    def __init__(self, weight: Tensor, bias: Tensor, mean_input: Tensor, top_level: int) -> None:
+        super().__init__()
+        rows = weight.flatten(1)
+        steps = rows.abs().amax(1).clamp(min=1e-12) / top_level
+        levels = (rows / steps[:, None]).round()
+        lost = (rows - levels * steps[:, None]).view(*weight.shape[:2], -1).sum(2)
+        levels = levels.to(torch.int8).view(weight.shape)
+        self.output_axis = 1 if weight.ndim == 2 else 0  # as ONNX's MatMul and Conv have it
+        self.register_buffer("levels", levels.movedim(0, self.output_axis).contiguous())
+        self.register_buffer("steps", steps)
+        self.register_buffer("bias", bias + lost @ mean_input)
+
+    def forward(self) -> Tensor:
+        result: Tensor = _Scaled.apply(self.levels, self.steps, self.output_axis)  # type: ignore[no-untyped-call]
+        return result
 
 
 class Int8Conv(nn.Module):
-    """`conv` on a quantised map. `output` is the largest value to represent, or a float type."""
+    """Reads a rounded map. It writes one up to `limit`, if its ranges have one, or else floats."""
 
-    def __init__(self, conv: Conv, output: float | torch.dtype, bias: Tensor | None = None) -> None:
+    def __init__(self, conv: Conv, ranges: Mapping[str, Tensor], top_level: int) -> None:
         super().__init__()
-        weight = conv.weight.float()
-        self.weight_steps = weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / 127
-        self.weight = (weight / self.weight_steps[:, None, None, None]).round().to(torch.int8)
-        self.weight_zeros = torch.zeros(len(weight), dtype=torch.long)
-        self.bias = conv.bias if bias is None else bias
-        self.layout = conv.stride, conv.padding, conv.dilation, 1
-        self.activation: tuple[str, list[float], str] = "relu" if conv.relu else "none", [], ""
-        self.dtype = output if isinstance(output, torch.dtype) else None
-        self.step, self.zero = 1.0, 0
-        if not isinstance(output, torch.dtype):
-            self.zero = 0 if conv.relu else _SIGNED_ZERO
-            self.step = output / (255 - self.zero)
-        self._packed: Tensor | None = None
+        self.weights = _Weights(conv.weight, conv.bias, ranges["mean"], top_level)
+        self.stride, self.padding, self.dilation = conv.stride, conv.padding, conv.dilation
+        self.relu = conv.relu
+        limit = ranges.get("limit")
+        self.output = None if limit is None else _Activations(float(limit), not conv.relu)
 
-    def forward(self, source: Quantized, skip: Quantized | None = None) -> Quantized | Tensor:
-        if self.weight.shape[2:] == (1, 1):
-            values = self._multiply(source, skip)
-        else:
-            assert skip is None
-            values = self._convolve(source)
-        return values if self.dtype else Quantized(values, self.step, self.zero)
-
-    def _convolve(self, source: Quantized) -> Tensor:
-        if self._packed is None:
-            self._packed = _onednn.qconv_prepack(
-                self.weight, self.weight_steps, *source[1:], *self.layout, source.values.shape
-            )
-        weight = self._packed, self.weight_steps, self.weight_zeros
-        output = self.step, self.zero, self.dtype, *self.activation
-        result: Tensor = _onednn.qconv2d_pointwise(
-            *source, *weight, self.bias, *self.layout, *output
-        )
-        return result
-
-    def _multiply(self, source: Quantized, skip: Quantized | None) -> Tensor:
-        """As a convolution, oneDNN would repack 1 x 1 weights on each call, for some shapes."""
-        if self._packed is None:
-            self._packed = _onednn.qlinear_prepack(self.weight.flatten(1), None)
-        stride = self.layout[0][0]
-        cells = source.values.permute(0, 2, 3, 1)[:, ::stride, ::stride].contiguous()
-        operands = cells, *source[1:], self._packed, self.weight_steps, self.weight_zeros
-        output = self.bias, self.step, self.zero, self.dtype
-        if skip is None:
-            result: Tensor = _onednn.qlinear_pointwise(*operands, *output, *self.activation)
-        else:  # overwrites `skip`, which nothing reads afterwards
-            added = skip.values.permute(0, 2, 3, 1)
-            result = _onednn.qlinear_pointwise.binary(
-                *operands, added, *output, *skip[1:], "sum", 1.0, *self.activation
-            )
-        return result.permute(0, 3, 1, 2)
+    def forward(self, features: Tensor, skip: Tensor | None = None) -> Tensor:
+        layout: Any = self.stride, self.padding, self.dilation
+        result = functional.conv2d(features, self.weights(), self.weights.bias, *layout)
+        if skip is not None:
+            result = result + skip
+        if self.relu:
+            result = result.relu()
+        return result if self.output is None else self.output(result)
 
 
 class Int8Stem(nn.Module):
-    """Pixels are already 8-bit. One zero serves all colours, and the bias makes up the rest."""
+    """Pixels are 8-bit already. The mean colour moves into the bias, and grey pads the image."""
 
-    def __init__(self, stem: Stem, limit: float, shift: Tensor) -> None:
+    def __init__(self, stem: Stem, conv: Int8Conv) -> None:
         super().__init__()
-        self.zero = round(float(stem.mean.mean()))
-        excess = (stem.conv.weight * (self.zero - stem.mean)).sum((1, 2, 3))
-        self.conv = Int8Conv(stem.conv, limit, stem.conv.bias + excess + shift)
+        self.grey, self.margin = round(float(stem.mean.mean())), int(conv.padding[0])
+        self.pixels, self.conv = _Activations(_LEVELS), conv
+        conv.padding = 0, 0
+        conv.weights.bias -= (conv.weights() * stem.mean).sum((1, 2, 3))
 
-    def forward(self, images: Tensor) -> Quantized:
-        result: Quantized = self.conv(Quantized(images, 1.0, self.zero))
+    def forward(self, images: Tensor) -> Tensor:
+        padded = functional.pad(images, [self.margin] * 4, value=self.grey)
+        result: Tensor = self.conv(self.pixels(padded.float()))
         return result
 
 
-class Int8Pool(nn.Module):
-    """3 x 3 max pooling at stride 2, which torch lacks for large channels-last uint8 maps."""
+class Int8Linear(nn.Module):
+    """Reads and writes floats. Each input channel has its own step and zero."""
 
-    def forward(self, source: Quantized) -> Quantized:
-        full = source.values
-        rows = torch.maximum(full[:, :, 0::2], full[:, :, 1::2])
-        rows[:, :, 1:].clamp_(min=full[:, :, 1:-1:2])
-        pooled = torch.maximum(rows[..., 0::2], rows[..., 1::2])
-        pooled[..., 1:].clamp_(min=rows[..., 1:-1:2])
-        return source._replace(values=pooled)
+    gain: Tensor
+    zero: Tensor
+
+    def __init__(
+        self, linear: Linear, ranges: Mapping[str, Tensor], top_level: int, half: torch.dtype
+    ) -> None:
+        super().__init__()
+        span = (ranges["high"] - ranges["low"]).clamp(min=1e-3)
+        reach = linear.weight.abs().amax(0).clamp(min=1e-6)
+        step = span**_SMOOTHING / reach ** (1 - _SMOOTHING)
+        step *= (span / step).max() / _LEVELS
+        spare = _LEVELS - span / step
+        zero = (spare / 2 * (ranges["low"] < 0) - ranges["low"] / step).round()
+        weight = linear.weight * step
+        mean_level = ranges["mean"] / step + zero
+        self.weights = _Weights(weight, linear.bias - weight @ zero, mean_level, top_level)
+        self.input, self.relu = _Activations(_LEVELS), linear.relu
+        self.dtype = half if linear.for_attention else torch.float32
+        self.register_buffer("gain", 1 / step)
+        self.register_buffer("zero", zero)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        levels = self.input(tokens.float() * self.gain + self.zero)
+        result: Tensor = levels @ self.weights() + self.weights.bias
+        return (result.relu() if self.relu else result).to(self.dtype)
 
 
-def convolutions(backbone: ResNet50) -> dict[str, Conv]:
-    return {name: unit for name, unit in backbone.named_modules() if isinstance(unit, Conv)}
+def quantize(
+    backbone: nn.Module,
+    ranges: Mapping[str, Mapping[str, Tensor]],
+    top_level: int,
+    half: torch.dtype,
+) -> None:
+    """Replace the units that `ranges` names. Their weights get levels up to `top_level`.
+
+    Attention runs in `half`. All else stays float32, which a runtime fuses with the integers.
+    """
+    backbone.stays_float32 = True  # type: ignore[assignment]
+    for name, measured in ranges.items():
+        unit = backbone.get_submodule(name)
+        if isinstance(unit, Linear):
+            _replace(backbone, name, Int8Linear(unit, measured, top_level, half))
+        elif isinstance(unit, Conv):
+            _replace(backbone, name, Int8Conv(unit, measured, top_level))
+    for name, stem in list(backbone.named_modules()):
+        if isinstance(stem, Stem) and isinstance(stem.conv, Int8Conv):
+            _replace(backbone, name, Int8Stem(stem, stem.conv))
 
 
-def quantize_backbone(backbone: ResNet50, statistics: Mapping[str, Tensor]) -> None:
-    """Swap in the int8 units. `statistics` holds each convolution's `limit` and bias `shift`."""
-    for name, conv in convolutions(backbone).items():
-        limit, shift = float(statistics[f"{name}.limit"]), statistics[f"{name}.shift"]
-        if name == "stem.conv":
-            backbone.set_submodule("stem", Int8Stem(backbone.stem, limit, shift))
-        else:
-            backbone.set_submodule(name, Int8Conv(conv, limit, conv.bias + shift))
-    backbone.set_submodule("pool", Int8Pool())
+def _replace(root: nn.Module, name: str, unit: nn.Module) -> None:
+    parent, _, child = name.rpartition(".")
+    setattr(root.get_submodule(parent), child, unit)

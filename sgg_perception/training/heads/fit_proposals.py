@@ -15,8 +15,8 @@ from sgg_perception.models.backbones.detr import Detections, Detr
 from sgg_perception.models.backbones.resnet import Conv
 from sgg_perception.models.heads.proposals import CELL, Layout, ProposalHead
 from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.device import Target
 from sgg_perception.models.runtime.prepare import move
+from sgg_perception.models.runtime.targets import Target
 from sgg_perception.training.heads.proposal_loss import objectness_loss, proposal_loss
 from sgg_perception.training.heads.views import SIDE, Photo, Views
 

@@ -2,8 +2,8 @@ import torch
 from skimage import data as photos
 from torch.nn import functional
 
+from sgg_perception.models.backbone_weights import load_dinov2
 from sgg_perception.models.backbones.resnet import PIXEL_MEAN, PIXEL_STD
-from sgg_perception.models.weights import load_dinov2
 
 
 @torch.no_grad()

@@ -8,7 +8,7 @@ from sgg_perception.boxes import area
 from sgg_perception.cli import main
 from sgg_perception.io.annotations import AnnotatedImage, write_annotations
 from sgg_perception.models.heads.proposals import Layout, ProposalHead
-from sgg_perception.models.weights import load_head, load_statistics, load_trained
+from sgg_perception.models.weights import SHIPPED, load_head, load_trained
 from sgg_perception.training.heads import views
 from sgg_perception.training.heads.fit_proposals import _folded, _NormedConv
 from sgg_perception.training.heads.proposal_loss import proposal_loss
@@ -77,5 +77,5 @@ def test_a_seed_gives_the_same_weights_twice(annotations, tmp_path):
 def test_measured_statistics_have_the_shipped_form(annotations, tmp_path):
     out = tmp_path / "statistics.safetensors"
     CliRunner().invoke(main, ["train", "statistics", annotations, "--out", str(out)])
-    measured, shipped = load_trained(out, "statistics"), load_statistics()
+    measured, shipped = (load_trained(file, "statistics") for file in (out, SHIPPED / out.name))
     assert {k: v.shape for k, v in measured.items()} == {k: v.shape for k, v in shipped.items()}

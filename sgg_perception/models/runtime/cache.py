@@ -1,0 +1,59 @@
+"""The folder that keeps a network's exported and compiled forms between starts."""
+
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+
+_KEPT_NETWORKS = 6
+
+_log = logging.getLogger(__name__)
+
+
+def cache_root() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(home, "sgg_perception", "networks")
+
+
+class NetworkCache:
+    """One network's files. Any number of processes may start on them at once."""
+
+    def __init__(self, key: str) -> None:
+        self.folder = cache_root() / key
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / "lock").write_bytes(b"")
+            os.utime(self.folder)
+            _prune(self.folder.parent)
+        except OSError as error:
+            _log.warning(
+                "Every start will be slow, as the prepared network cannot be kept (%s). "
+                "Set XDG_CACHE_HOME to a folder that can be written.",
+                error,
+            )
+            self._temporary = TemporaryDirectory(prefix="sgg-")
+            self.folder = Path(self._temporary.name)
+        self.lock = FileLock(self.folder / "lock")
+
+    def file(self, name: str, write: Callable[[Path], None]) -> Path:
+        """The file of this name, which `write` makes if it is not there yet."""
+        path, draft = self.folder / name, self.folder / f"draft-{name}"
+        with self.lock:
+            if not path.exists():
+                try:
+                    write(draft)
+                    with draft.open("rb") as file:
+                        os.fsync(file.fileno())  # robots are switched off without warning
+                    draft.replace(path)
+                finally:
+                    draft.unlink(missing_ok=True)
+        return path
+
+
+def _prune(root: Path) -> None:
+    for folder in sorted(root.iterdir(), key=os.path.getmtime)[:-_KEPT_NETWORKS]:
+        shutil.rmtree(folder, ignore_errors=True)
