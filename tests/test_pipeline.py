@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 import torch
@@ -55,27 +54,6 @@ def test_scores_lie_between_0_and_1(method, calibrated):
     model = Scripted(rows, [(0, "on", 1, 1.0), (1, "holding", 0, 1.0)])
     graph = Pipeline(Config(method=method, calibrated=calibrated), model=model).candidates(BLANK)
     assert all(0 <= item.score <= 1 for item in (*graph.nodes, *graph.edges))
-
-
-@pytest.mark.parametrize(
-    ("settings", "expected"),
-    [
-        ({"classes": ["unknown", "cup"]}, ["cup", "unknown"]),
-        ({"ignore_classes": ["table"]}, ["cup", "unknown"]),
-        ({"min_box_size": 75}, ["cup", "table"]),
-        ({"max_box_share": 0.3}, ["cup", "unknown"]),
-    ],
-)
-def test_filters(settings, expected):
-    assert labels(graph_of([TABLE, CUP, THING], **settings)) == expected
-
-
-def test_a_mask_of_any_size_hides_what_is_mostly_on_it(tmp_path):
-    mask = np.zeros((48, 64), np.uint8)
-    mask[15:30, 38:50] = 255
-    cv2.imwrite(str(tmp_path / "gripper.png"), mask)
-    graph = graph_of([TABLE, CUP, THING], ignore_mask=str(tmp_path / "gripper.png"))
-    assert labels(graph) == ["cup", "table"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _NESTED = 0.6
 
 def confirmed_by_depth(camera: DepthCamera, seen: Detections, measured: Measurement) -> Array:
     """Which of the `plausible` objects stand free, and are not published in some other way."""
-    found = seen.plausible & ~seen.sure & measured.solids["valid"]
+    found = seen.plausible & ~seen.sure
     if found.any():
         found &= _stands_on_level(camera, measured) & _is_whole(measured)
     if found.any():

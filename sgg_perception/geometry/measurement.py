@@ -69,6 +69,6 @@ def _occluded_heights(camera: DepthCamera, samples: Samples, kept: Array, solids
     # The object ends above the first place that the camera sees through.
     hidden = np.logical_and.accumulate(depth < expected + margin, -1) & in_front
     rises = camera.offsets(columns, rows, depth)[2] - feet[..., 2:] > margin / 2
-    jumps = in_front[..., 0] & (depth < expected - _JUMP)[..., 0]
+    jumps = (in_front & (depth < expected - _JUMP))[..., 0]
     is_occluded = ((hidden & rises).any(-1) | jumps).sum(1) >= 2
     return np.asarray(np.median((hidden * _DROPS).max(-1), 1) * is_occluded * solids["valid"])

@@ -44,7 +44,7 @@ class SolidLayout:
         self._has_gravity, self._near_distance = has_gravity, near_distance
         self._visible = visible = np.array([node.visible for node in nodes], bool)
         self.placed = solids["valid"][:, None] & solids["valid"] & ~np.eye(len(nodes), dtype=bool)
-        self._in_view = visible[:, None] & visible & self.placed
+        self._in_view = visible[:, None] & visible
         # An unseen object stays on what it was on: the part of a table in view says nothing of it.
         self._left_on = np.zeros(self.placed.shape, bool)
         for subject, support in resting if not visible.all() else ():
@@ -54,7 +54,7 @@ class SolidLayout:
         self._gaps = gaps(solids, solids)
         self._tolerance = solids["tolerance"][:, None] + solids["tolerance"]
         self._lead = solids["front"] - solids["back"][:, None]
-        self._gravity = _Gravity(solids) if has_gravity and nodes else None
+        self._gravity = _Gravity(solids) if has_gravity else None
         self._holds = self._judge(0)
         self._gaps[self._holds[ON] | self._holds[ON].T] = 0
 
@@ -140,9 +140,8 @@ class _Gravity:
         footprints, spans, rise = width * length, np.maximum(width, length), z[:, None] - z
         # A sheet of paper is no higher than its table, but it is the smaller of the two.
         is_sheet = (footprints[:, None] < footprints / 2) & (rise > -self._contact_margin)
-        self._could_rest = ((peak >= self._contact_margin) | is_sheet) & (
-            spans[:, None] < 2 * spans
-        )
+        rises_over = peak >= self._contact_margin
+        self._could_rest = (rises_over | is_sheet) & (spans[:, None] < 2 * spans)
         self._is_higher = (self._clearance > 0) & (rise > 0)
         margin = tolerance[:, None] + tolerance
         floats = low[2][:, None] - self._occluded - high[2] > 2 * margin

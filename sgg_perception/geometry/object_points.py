@@ -74,7 +74,7 @@ def masks_from_depth(kept: Array, depth: Array) -> Array:
 def _is_flat(seen: Array, on_plane: Array, weights: Array, prior: Array) -> Array:
     """Objects that lie in the plane around them, as opposed to those that give no depth."""
     raised, level = ((seen & ~on_plane) * weights).sum(1), (on_plane * weights).sum(1)
-    overall = (seen & (prior > 0)).sum(1) / (prior > 0).sum(1)
+    overall = np.mean(seen, 1, where=prior > 0)
     centre_is_seen = (seen * prior).sum(1) >= np.maximum(0.8 * overall, 0.45)
     return np.asarray((raised < 0.2 * level) & centre_is_seen)
 

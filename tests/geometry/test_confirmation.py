@@ -127,3 +127,35 @@ def test_a_group_around_an_object_is_no_second_one_but_a_table_under_it_is_no_ri
     part = (x0, y0, (x0 + x1) / 2, (y0 + y1) / 2)
     assert [n.box for n in graph_of(shot.frame, (part, SURE), (box, 0.5)).nodes] == [part]
     assert len(graph_of(shot.frame, (box_of(shot, "dining table"), SURE), (box, 0.5)).nodes) == 2
+
+
+def test_a_fridge_magnet_on_a_wall_is_not_confirmed():
+    magnet = Thing("block", (0, 2.975, 1.4), (0.15, 0.05, 0.15))
+    frame = (shot := shot_of(magnet, eye=(0, 2, 1.4), target=(0, 3, 1.4))).frame
+    x0, y0, x1, y1 = map(int, box_of(shot))
+    depth = frame.depth.copy()
+    depth[y0:y1, x0:x1] = np.linspace(0.99, 0.93, x1 - x0)  # a wedge that touches the wall
+    for pose in (frame.pose, None):
+        assert not graph_of(replace(frame, depth=depth, pose=pose), (box_of(shot), 0.5)).nodes
+
+
+@pytest.mark.parametrize(("y", "size"), [(1.8, (0.8, 0.05, 0.4)), (1.12, (0.5, 0.02, 0.13))])
+def test_what_stands_well_behind_or_before_it_does_not_join_it(y, size):
+    shot = shot_of(BLOCK, standing("", 0, y, size))
+    assert len(graph_of(shot.frame, (box_of(shot), DOUBTFUL)).nodes) == 1
+
+
+def test_only_the_believable_of_three_is_confirmed_and_the_sure_one_keeps_its_class():
+    shot = shot_of(*(replace(BLOCK, centre=(x, *BLOCK.centre[1:])) for x in (-0.3, 0, 0.3)))
+    sure, doubtful, weak = (node.box for node in shot.seen.nodes)
+    rows = [(sure, "cup", 0.99, SURE), (doubtful, None, 0.01, 0.6), (weak, None, 0.01, 0.52)]
+    scores = [node.score for node in Pipeline(model=Scripted(rows)).candidates(shot.frame).nodes]
+    odds, limit = np.mean(scores[1:]) / (1 - np.mean(scores[1:])), scores[2] * 1.9
+    config = Config(
+        unknown_threshold=limit, depth_evidence=limit / (1 - limit) / odds, surfaces=False
+    )
+    graph = Pipeline(config, model=Scripted(rows))(shot.frame)
+    assert [(node.label, node.box) for node in graph.nodes] == [
+        ("cup", sure),
+        ("unknown", doubtful),
+    ]

@@ -67,3 +67,29 @@ def test_a_surface_has_the_mask_of_its_patch():
     graph = graph_of(nameless.with_masks())
     (surface,) = (node for node in graph.nodes if node.label == "surface")
     assert overlap(named, graph, surface.id, thing=2) > 0.75
+
+
+def test_a_cabinet_keeps_its_place_behind_its_doors_and_a_handle_stands_out_of_them():
+    body = Thing("cabinet", (0, 2.0, 0.5), (0.8, 0.5, 1))
+    doors = [Thing("cabinet door", (x, 1.74, 0.5), (0.38, 0.02, 0.96)) for x in (-0.2, 0.2)]
+    handle = Thing("handle", (0.1, 1.7, 0.6), (0.03, 0.06, 0.15))
+    shot = render([FLOOR, WALL, body, *doors, handle], (0, 0, 0.9), (0, 2, 0.5), width=480)
+    for seen in (shot, shot.with_masks()):
+        depths = [node.position[1] for node in graph_of(seen).nodes[:4]]
+        assert depths == pytest.approx((1.74, 1.73, 1.73, 1.68), abs=0.025)
+
+
+def test_a_mask_tells_a_flat_object_from_the_table_in_its_box():
+    shot = view(standing("sheet", 0, 1.4, (0.3, 0.3, 0.001)))
+    left = np.tile(np.arange(28) < 14, (28, 1)).astype(np.float32)
+    nodes = (replace(shot.seen.nodes[1], soft_mask=left),)
+    sheet = graph_of(replace(shot, seen=replace(shot.seen, nodes=nodes))).nodes[0]
+    assert sheet.position[0] == pytest.approx(-0.08, abs=0.02)
+
+
+def test_a_glass_whose_middle_gives_no_depth_is_not_taken_for_the_table_at_its_corners():
+    shot = view(standing("glass", 0, 1.4, (0.2, 0.25, 0.001)))
+    x0, y0, x1, y1 = map(int, shot.seen.nodes[1].box)
+    depth = shot.frame.depth.copy()
+    depth[y0 + 3 : y1 - 3, x0 + 8 : x1 - 8] = 0
+    assert graph_of(shot, depth=depth).nodes[1].position is None

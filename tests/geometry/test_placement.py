@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from sgg_perception.config import Config
+from sgg_perception.detections import Detections
 from sgg_perception.errors import ConfigError
+from sgg_perception.geometry.placement import place
+from sgg_perception.geometry.projection import DepthCamera
 from sgg_perception.graph import Node
 from tests.geometry.rendering import FLOOR, TABLE_HEIGHT, WALL, Thing, render, standing, table
 from tests.geometry.scenes import errors, random_view
@@ -130,3 +133,39 @@ def test_a_table_is_not_also_a_surface_even_when_the_detector_misses_it():
             k: n.id for k, n in named.items()
         }
         assert holds(graph, named["cup"].id, "on", named["dining table"].id, "metric")
+
+
+def test_the_range_filter_keeps_what_has_no_position_and_takes_the_surface_with_its_object():
+    shot = render([FLOOR, WALL, table(""), standing("vase", 0.3, 1.8)])
+    assert not graph_of(shot, settings={"max_range": 1.6}).nodes
+    holes = shot.frame.depth * ~shot.pixels[3]
+    assert list(by_label(graph_of(shot, settings={"min_range": 1}, depth=holes))) == ["vase"]
+
+
+def test_a_doubtful_table_gives_way_to_its_surface_and_a_faint_cup_makes_none():
+    shot = view(CUP)
+    desk, cup = shot.seen.nodes
+
+    def placed(*nodes):
+        camera = DepthCamera.of(shot.frame, Config())
+        return list(place(Detections.from_nodes(nodes), camera, Config()).label)
+
+    assert placed(replace(desk, score=Config().known_threshold * 0.9), cup) == ["cup", "surface"]
+    assert placed(replace(cup, score=0.01)) == []
+    assert placed(replace(cup, id=0, score=0.01, box=(0, 0, 9, 9)), cup) == ["cup", "surface"]
+
+
+@pytest.mark.parametrize("growth", [(-30, -80, 30, 60), (60, 0, -60, 0)], ids=["loose", "tight"])
+def test_a_table_has_the_footprint_of_its_top_however_it_is_boxed(growth):
+    shot = view(CUP)
+    desk, cup = shot.seen.nodes
+    box = tuple(np.add(desk.box, growth).clip(0, (320, 240) * 2))
+    found = by_label(graph_of(shot, [replace(desk, box=box), cup]))
+    assert "surface" not in found
+    assert found["dining table"].size[:2] == pytest.approx((1.4, 0.8), abs=0.1)
+
+
+def test_a_tray_that_fills_a_surface_is_not_that_surface():
+    tray = standing("tray", 0, 1.5, (0.5, 0.4, 0.002))
+    graph = graph_of(render([FLOOR, WALL, table("", size=(0.75, 0.6)), tray]))
+    assert set(by_label(graph)) == {"tray", "surface"}

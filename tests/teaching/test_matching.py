@@ -192,3 +192,31 @@ def test_composed_and_decomposed_accents_are_one_label(tmp_path):
     assert Config(classes=[decomposed]).classes == (composed,)
     objects.forget(decomposed)
     assert not objects.labels()
+
+
+@pytest.mark.parametrize(
+    ("looks", "expected"),
+    [((0, 2), ["mug", "unknown"]), ((2, 0), ["unknown", "mug"]), ((0, 1), ["mug", "saucer"])],
+)
+def test_nested_boxes_share_no_name_whichever_is_the_better_but_may_have_two(path, looks, expected):
+    taught = TaughtObjects(str(path), "detr")
+    taught.add([("mug", LOOKS[0]), ("saucer", LOOKS[1])])
+    taught.refresh()
+    vectors = np.float32([LOOKS[0], LOOKS[1], 0.8 * LOOKS[0] + 0.6 * LOOKS[2]])[list(looks)]
+    boxes = np.float32([(0, 0, 90, 60), (20, 0, 60, 50)])
+    seen = Detections(box=boxes, unknown=np.ones(2, bool), appearance=vectors)
+    assert list(taught.rename(seen, 0.5).label) == expected
+
+
+def test_a_label_past_the_limit_is_refused(path):
+    with pytest.raises(InputError, match="1 to 100"):
+        TaughtObjects(str(path), "detr").add([("a" * 101, LOOKS[0])])
+
+
+def test_forgetting_what_was_not_taught_lists_what_was(path):
+    taught = TaughtObjects(str(path), "detr")
+    with pytest.raises(InputError, match="these were: none"):
+        taught.forget("mug")
+    taught.add([("plug", LOOKS[0])])
+    with pytest.raises(InputError, match="these were: plug"):
+        taught.forget("mug")
