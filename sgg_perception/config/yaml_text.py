@@ -28,7 +28,7 @@ def _check_size(text: bytes) -> None:
     unclosed: list[tuple[str | None, int]] = []  # anchor, and the values before it
     depths, values = [0], 0
     for event in yaml.parse(text, yaml.SafeLoader):
-        line = f"line {event.start_mark.line + 1}"
+        line = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
         if isinstance(event, yaml.CollectionStartEvent):
             unclosed.append((event.anchor, values))
             depths.append(0)

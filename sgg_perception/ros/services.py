@@ -78,8 +78,14 @@ class CameraServices:
                     f"timeout must be 0 to {LONGEST_WAIT:g} s, not {request.timeout:g}"
                 )
             basis = checked_basis(request.basis)
-            pattern = {name: getattr(request, name) for name in ("subject", "predicate", "object")}
-            matches = partial(find, **pattern, basis=basis, vocabulary=self._vocabulary())
+            matches = partial(
+                find,
+                subject=request.subject,
+                predicate=request.predicate,
+                object=request.object,
+                basis=basis,
+                vocabulary=self._vocabulary(),
+            )
             matches(SceneGraph(0, 0))  # What can never match is refused without waiting.
         except InputError as error:
             answer.set_exception(error)
