@@ -15,9 +15,6 @@ from sgg_perception.models.backbones.transformer import Linear
 
 _LEVELS = 255
 _SIGNED_ZERO = 128
-_SMOOTHING = 0.8
-"""How much of the difference between channels' ranges is moved from a layer's input into its
-weights (SmoothQuant, Xiao et al. 2023). A transformer's few large channels would drown the rest."""
 
 
 class _Rounded(torch.autograd.Function):
@@ -122,7 +119,11 @@ class Int8Stem(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Reads and writes floats. Each input channel has its own step and zero."""
+    """Reads and writes floats.
+
+    A transformer's few large channels would drown the rest. So each input channel has its own step
+    and zero, which are folded into the weights, as in SmoothQuant (Xiao et al. 2023).
+    """
 
     gain: Tensor
     zero: Tensor
@@ -131,12 +132,8 @@ class Int8Linear(nn.Module):
         self, linear: Linear, ranges: Mapping[str, Tensor], top_level: int, half: torch.dtype
     ) -> None:
         super().__init__()
-        span = (ranges["high"] - ranges["low"]).clamp(min=1e-3)
-        reach = linear.weight.abs().amax(0).clamp(min=1e-6)
-        step = span**_SMOOTHING / reach ** (1 - _SMOOTHING)
-        step *= (span / step).max() / _LEVELS
-        spare = _LEVELS - span / step
-        zero = (spare / 2 * (ranges["low"] < 0) - ranges["low"] / step).round()
+        step = (ranges["high"] - ranges["low"]).clamp(min=1e-3) / _LEVELS
+        zero = (-ranges["low"] / step).round()
         weight = linear.weight * step
         mean_level = ranges["mean"] / step + zero
         self.weights = _Weights(weight, linear.bias - weight @ zero, mean_level, top_level)
