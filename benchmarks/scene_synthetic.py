@@ -4,29 +4,48 @@ import argparse
 
 import numpy as np
 
-from tests.geometry.scenes import errors, random_view
+from tests.geometry.scenes import crowded_view, errors, random_view, roughly_seen, without_masks
 from tests.tracking.scripts import CHANGES, SENSORS, builder, delay
 
-DEPTHS = {"exact depth": {}, "noisy depth with 28% holes": {"noise": 0.002, "holes": 0.28}}
+NOISY = {"noise": 0.002, "holes": 0.28}
+SCENES = {
+    "spaced out, exact depth": (random_view, {}),
+    "spaced out, noisy depth": (random_view, NOISY),
+    "crowded, noisy depth": (crowded_view, NOISY),
+}
+DETECTORS = {
+    "exact masks": lambda view, seed: view.with_masks(),
+    "exact boxes alone": lambda view, seed: view,
+    "rough masks": roughly_seen,
+    "rough boxes alone": lambda view, seed: without_masks(roughly_seen(view, seed)),
+}
 FIRST_SEED = 1000  # The tests use low ones.
+
+
+def report(name, results):
+    distances = [distance * 100 for found, _, _ in results for _, distance in found]
+    judged = sum(count for _, count, _ in results)
+    wrong = sum(len(mistakes) for _, _, mistakes in results)
+    print(
+        f"  {name}: {np.mean(np.less(distances, 2)):.1%} of {len(distances)} positions within 2 cm, "
+        f"{np.mean(np.less(distances, 5)):.1%} within 5 cm; {wrong} of {judged} relations wrong"
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=100)
+    parser.add_argument("--scenes", type=int, default=50)
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().scenes)
-    for name, sensor in DEPTHS.items():
-        distances, judged, wrong = [], 0, 0
+    for scene, (render, sensor) in SCENES.items():
+        results = {name: [] for name in DETECTORS}
         for seed in seeds:
-            view = random_view(seed, width=640, **sensor)
-            found, relations, mistakes = errors(view, builder()(view.seen, view.frame))
-            distances += [distance * 100 for _, distance in found]
-            judged, wrong = judged + relations, wrong + len(mistakes)
-        print(
-            f"{name}: {np.mean(np.less(distances, 2)):.1%} of {len(distances)} positions within "
-            f"2 cm (median {np.median(distances):.1f}, worst {max(distances):.1f}); "
-            f"{wrong} of {judged} relations wrong"
-        )
+            view = render(seed, width=640, **sensor)
+            for name, detect in DETECTORS.items():
+                seen = detect(view, seed)
+                results[name].append(errors(seen, builder()(seen.seen, seen.frame)))
+        print(scene)
+        for name, found in results.items():
+            report(name, found)
     print(f"seconds until a change shows, the worst of {', '.join(SENSORS)}:")
     for change in CHANGES:
         worst = {rate: max(delay(change, rate, s) for s in SENSORS) for rate in (30, 6, 2, 1)}
