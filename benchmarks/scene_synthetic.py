@@ -27,8 +27,9 @@ def report(name, results):
     judged = sum(count for _, count, _ in results)
     wrong = sum(len(mistakes) for _, _, mistakes in results)
     print(
-        f"  {name}: {np.mean(np.less(distances, 2)):.1%} of {len(distances)} positions within 2 cm, "
-        f"{np.mean(np.less(distances, 5)):.1%} within 5 cm; {wrong} of {judged} relations wrong"
+        f"  {name}: {np.mean(np.less(distances, 2)):.1%} of {len(distances)} positions within "
+        f"2 cm, {np.mean(np.less(distances, 5)):.1%} within 5 cm; "
+        f"{wrong} of {judged} relations wrong"
     )
 
 

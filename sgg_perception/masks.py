@@ -91,7 +91,7 @@ def owners(soft_masks: Sequence[Array | None], boxes: Array, shape: Sequence[int
 def id_image(graph: SceneGraph) -> NDArray[np.int32]:
     """Height x width: the id of the visible node that each pixel shows, or `NO_OBJECT`."""
     nodes, shape = [node for node in graph.nodes if node.visible], (graph.height, graph.width)
-    if all(node.mask for node in nodes):  # A stored graph has only these.
+    if all(node.mask and node.soft_mask is None for node in nodes):  # It was read from JSON.
         image = np.full(shape, NO_OBJECT, np.int32)
         for node in nodes:
             assert node.mask is not None

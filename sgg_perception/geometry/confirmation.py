@@ -60,8 +60,8 @@ def _repeats_another(seen: Detections, solids: Array, found: Array) -> Array:
     """A part of a better object, or a group around one. What it stands on is neither."""
     rows = np.concatenate([np.flatnonzero(seen.sure), np.flatnonzero(found)])
     inside = share_inside(seen.box[rows], seen.box[rows])
-    sizes = (solids["high"] - solids["low"]).max(1)[rows]
-    is_support = (sizes[:, None] > 2.5 * sizes) & solids["valid"][rows, None]
+    sizes = ((solids["high"] - solids["low"]).max(1) * solids["valid"])[rows]
+    is_support = sizes[:, None] > 2.5 * sizes
     repeats = (np.maximum(inside, inside.T) > _NESTED) & ~is_support & ~seen.sure[rows]
     dropped = np.zeros(len(seen), bool)
     dropped[rows] = ~suppress(repeats)

@@ -7,7 +7,7 @@ from sgg_perception.config import Config
 from sgg_perception.detections import Detections
 from sgg_perception.geometry.measurement import measure
 from sgg_perception.geometry.projection import DepthCamera
-from tests.geometry.rendering import TABLE_HEIGHT, Thing, standing
+from tests.geometry.rendering import FLOOR, TABLE_HEIGHT, Thing, render, standing
 from tests.tracking.scripts import builder, holds, view
 
 LOW = {"eye": (0, 0, 1.1)}
@@ -79,5 +79,10 @@ def test_a_foot_is_hidden_by_something_close_in_front_when_seen_from_above():
 
 def test_what_hides_a_gap_further_down_does_not_hide_the_foot():
     lamp = Thing("lamp", (0, 1.6, 1.0), (0.1, 0.1, 0.1))
-    shot = view(lamp, standing("", 0, 1.3, (0.4, 0.02, 0.17)), **LOW)
+    shot = view(lamp, standing("", 0, 1.3, (0.4, 0.02, 0.23)), eye=(0, 0.2, 1.5))
     assert measured(shot).solids["occluded"][1] == 0
+
+
+def test_an_object_without_depth_stands_nowhere():
+    shot = render([FLOOR, standing("cup", 0, 1.5, base=0)], (0, 0, 0.01), (0, 1.5, 0), width=640)
+    assert np.isnan(measured(shot, depth=shot.frame.depth * ~shot.pixels[1]).ground).all()

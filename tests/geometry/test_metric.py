@@ -156,6 +156,11 @@ CASES = {
         block((-1, -1, 0.7), (2, 2, 1), support_z=0.75),
         {"near"},
     ),
+    "a flat thing sunk in a desk": (
+        block((0, 0, 0.745), (0.1, 0.1, 0.001)),
+        block((-1, -1, 0.74), (2, 2, 0.5), support_z=0.75),
+        {"near"},
+    ),
     "further along": (MUG, lifted(MUG, (0, 1, 0)), AHEAD),
     "no position": (MUG, {**DESK, "valid": False}, set()),
 }
@@ -193,6 +198,7 @@ def test_an_unseen_thing_stays_on_what_it_was_on_and_comes_to_be_on_nothing_else
     assert said(stayed) == ON_DESK and said(stayed, 1, 0) == {"near"}
     assert "on" not in said(layout(off, DESK, unseen=[1], resting=[(0, 1)]).pairs().holds)
     assert said(layout(MUG, DESK, unseen=[0]).pairs().holds) == {"near"}
+    assert said(layout(lifted(MUG, (0, 0, 0.005)), DESK, unseen=[0]).pairs().holds) == {"near"}
 
 
 def test_what_a_little_error_could_change_holds_but_not_clearly():

@@ -3,6 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sgg_perception.detections import Detections
+from sgg_perception.frame import Intrinsics
+from sgg_perception.geometry.measurement import measure
+from sgg_perception.geometry.projection import DepthCamera
 from sgg_perception.masks import id_image
 from tests.geometry.rendering import FLOOR, WALL, Thing, chair, render, rod, standing, table
 from tests.geometry.scenes import crowded_view, errors, roughly_seen
@@ -93,3 +97,27 @@ def test_a_glass_whose_middle_gives_no_depth_is_not_taken_for_the_table_at_its_c
     depth = shot.frame.depth.copy()
     depth[y0 + 3 : y1 - 3, x0 + 8 : x1 - 8] = 0
     assert graph_of(shot, depth=depth).nodes[1].position is None
+
+
+def solids_of(depth, *boxes):
+    """Of boxes in a 96 x 96 picture, with no gravity. It is 1 m wide at a depth of 1 m."""
+    camera = DepthCamera(np.float32(depth), Intrinsics(96, 96, 48, 48), np.eye(4), "", False)
+    seen = Detections(box=np.float32(boxes), sure=np.ones(len(boxes), bool))
+    return measure(camera, seen).solids
+
+
+@pytest.mark.parametrize("towards", [-1, 1])
+def test_a_ramp_that_runs_on_from_an_object_is_cut_off_at_the_objects_width(towards):
+    depth = np.zeros((96, 96))
+    depth[40:56, 40:56] = 3 + towards * 0.25 * (np.arange(16) - 10).clip(min=0)
+    (solid,) = solids_of(depth, (40, 40, 56, 56))
+    assert solid["back"] - solid["front"] < 0.6
+
+
+def test_a_small_box_takes_from_a_large_one_only_its_own_objects_points():
+    depth = np.zeros((96, 96))
+    depth[16:80, 16:80] = 2
+    depth[16:40, 16:40] = 2.2
+    depth[16:40, 24:40] = depth[24:40, 16:40] = 1
+    large, small = solids_of(depth, (16, 16, 80, 80), (16, 16, 40, 40))
+    assert (large["back"], small["back"]) == pytest.approx((2.2, 1))

@@ -169,3 +169,20 @@ def test_a_tray_that_fills_a_surface_is_not_that_surface():
     tray = standing("tray", 0, 1.5, (0.5, 0.4, 0.002))
     graph = graph_of(render([FLOOR, WALL, table("", size=(0.75, 0.6)), tray]))
     assert set(by_label(graph)) == {"tray", "surface"}
+
+
+@pytest.mark.parametrize("lacks", [{"pose": None}, {"depth": None}])
+def test_what_is_too_faint_to_track_is_dropped_without_gravity_too(lacks):
+    shot = view(CUP)
+    seen = Detections.from_nodes([replace(shot.seen.nodes[1], score=0.01)])
+    assert not place(seen, DepthCamera.of(replace(shot.frame, **lacks), Config()), Config())
+
+
+def test_confirming_changes_neither_a_taught_name_nor_another_object():
+    shot = view(CUP, BOTTLE, standing("unknown", 0.4, 1.5))
+    desk, cup, bottle, thing = shot.seen.nodes
+    nodes = [desk, replace(cup, score=0.1, source="taught"), replace(bottle, score=0.1), thing]
+    seen = Detections.from_nodes(nodes).updated(plausible=np.ones(4, bool))
+    placed = place(seen, DepthCamera.of(shot.frame, Config()), Config())
+    assert list(placed.label) == ["dining table", "cup", "unknown", "unknown"]
+    assert placed.sure.all() and placed.unknown.tolist() == [False, False, True, True]
