@@ -16,8 +16,9 @@ PACKAGE = "sgg_perception"
 # An empty value leaves the choice to the node and its parameter file.
 TOPICS = {
     "image_topic": "Image or CompressedImage topic. With `cameras`, one for each, between commas.",
-    "depth_topic": "Depth that is aligned to the image, raw or compressedDepth.",
+    "depth_topic": "A depth image, raw or compressed, or a PointCloud2.",
     "camera_info_topic": "The image's CameraInfo.",
+    "depth_camera_info_topic": "Unregistered depth's CameraInfo, if not beside the depth topic.",
     "scene_graph_topic": "Where graphs go. The other outputs and the services follow it.",
 }
 OPTIONS = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from time import perf_counter
 from typing import TypeVar
 
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgg_perception.config import Config
-from sgg_perception.config.stages import DetectionSettings
+from sgg_perception.config.stages import DetectionSettings, SensorSettings
 from sgg_perception.detection.detector import Detector
+from sgg_perception.detection.tiles import stitched, tiles_of
 from sgg_perception.detection.weighing import Weigher
 from sgg_perception.detections import Detections
 from sgg_perception.errors import ConfigError, DeviceLostError
-from sgg_perception.frame import Frame, check_image_size
+from sgg_perception.frame import Frame
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import SceneGraph
 from sgg_perception.models.loading import load_model
@@ -29,6 +30,8 @@ from sgg_perception.models.runtime.targets import TORCH
 from sgg_perception.models.runtime.threads import FreeCores, torch_threads
 from sgg_perception.openset.propagation import kernel_problems
 from sgg_perception.scene import SceneBuilder
+from sgg_perception.sensors.preparation import FramePreparer
+from sgg_perception.sensors.upright import in_source_pixels
 
 Image = NDArray[np.uint8] | Frame
 Result = TypeVar("Result")
@@ -56,6 +59,8 @@ class Pipeline:
         self.timings: dict[str, float] = {}
         """Milliseconds a frame for each stage of the last call. A GPU's work ends in `open_set`."""
         self._engine: Engine | None = getattr(self.model, "engine", None)
+        self._reads_pixels: bool = getattr(self.model, "reads_pixels", True)
+        self._prepare = FramePreparer(self.config.only(SensorSettings), may_turn=self._reads_pixels)
         self._weigher = Weigher(self.model, self.config.only(DetectionSettings))
         self.reconfigure(self.config)
 
@@ -77,19 +82,21 @@ class Pipeline:
         No frame is tracked twice, so no event is lost. Only `DeviceLostError` is raised.
         """
         self.timings, count = {}, len(frames)
-        weighed: Sequence[Detections | None] = [None] * count
-        if count > 1 and hasattr(self.model, "batch"):
-            together = _attempt(lambda: self._weigh(list(map(self._frame, frames)), count))
-            weighed = weighed if isinstance(together, Exception) else together
+        prepared = [_attempt(partial(self._frame, frame)) for frame in frames]
+        usable = [frame for frame in prepared if isinstance(frame, Frame)]
+        weighed: Iterator[Detections] = iter(())
+        if len(usable) > 1 and hasattr(self.model, "batch"):
+            together = _attempt(partial(self._weigh, usable, count))
+            weighed = weighed if isinstance(together, Exception) else iter(together)
 
-        def finish(regions: Detections | None, frame: Frame) -> SceneGraph:
-            if regions is None:
-                (regions,) = self._weigh([self._frame(frame)], count)
+        def finish(frame: Frame) -> SceneGraph:
+            if (regions := next(weighed, None)) is None:
+                (regions,) = self._weigh([frame], count)
             if candidates:
-                return self._detector.candidates(regions, frame)
+                return self._candidates(regions, frame)
             return self._graph(regions, frame, count)
 
-        return [_attempt(partial(finish, *pair)) for pair in zip(weighed, frames, strict=True)]
+        return [f if isinstance(f, Exception) else _attempt(partial(finish, f)) for f in prepared]
 
     def warm_up(self, batch: int = 1, sizes: Sequence[tuple[int, int]] = _CAMERA_SIZES) -> None:
         """Compile and capture now for these heights and widths, in batches of up to `batch`.
@@ -124,19 +131,19 @@ class Pipeline:
         """Objects down to half their threshold, before geometry, teaching and tracking."""
         frame = self._frame(image)
         seen = self._detector.objects(self._weigh_one(frame), frame)
-        return seen.graph(frame, seen.edges(self.config.relation_threshold))
+        graph = seen.graph(frame, seen.edges(self.config.relation_threshold))
+        return in_source_pixels(graph, frame)
 
     def candidates(self, image: Image) -> SceneGraph:
         """Every region and every pair's best predicate, uncut, for recall benchmarks."""
         frame = self._frame(image)
-        return self._detector.candidates(self._weigh_one(frame), frame)
+        return self._candidates(self._weigh_one(frame), frame)
 
     def with_candidates(self, image: Image) -> tuple[SceneGraph, SceneGraph]:
         """The published graph and the `candidates`, from one pass of the model."""
         frame = self._frame(image)
         regions = self._weigh_one(frame)
-        published = self.scene(self._detector.objects(regions, frame), frame)
-        return published, self._detector.candidates(regions, frame)
+        return self._graph(regions, frame, 1), self._candidates(regions, frame)
 
     def reconfigure(self, config: Config) -> None:
         """Take new values of the live settings. After a `ConfigError` nothing has changed."""
@@ -151,9 +158,7 @@ class Pipeline:
         self.config = self.scene.config = config
 
     def _frame(self, image: Image) -> Frame:
-        frame = image if isinstance(image, Frame) else Frame(image)
-        check_image_size(frame.width, frame.height, self.config.max_megapixels)
-        return frame
+        return self._prepare(image if isinstance(image, Frame) else Frame(image))
 
     def _weigh_one(self, frame: Frame) -> Detections:
         self.timings = {}
@@ -161,6 +166,15 @@ class Pipeline:
 
     def _weigh(self, frames: Sequence[Frame], timed_over: int) -> list[Detections]:
         """The half of the work that keeps no state, and so can be tried again."""
+        tiled = [tiles_of(frame) if self._reads_pixels else [frame] for frame in frames]
+        tiles = [tile for some in tiled for tile in some]
+        size = max(self.batch_size, len(frames), 1)
+        batches = (tiles[start : start + size] for start in range(0, len(tiles), size))
+        parts = (part for batch in batches for part in self._weigh_batch(batch, timed_over))
+        pairs = zip(tiled, frames, strict=True)
+        return [stitched(list(islice(parts, len(some))), frame) for some, frame in pairs]
+
+    def _weigh_batch(self, frames: Sequence[Frame], timed_over: int) -> list[Detections]:
         device = self._engine.target.device if self._engine else getattr(self.model, "device", None)
         with watching_device(device), torch_threads(self._torch_threads()):
             with self._timed("model", timed_over):
@@ -180,7 +194,10 @@ class Pipeline:
         with self._timed("objects", timed_over):
             seen = self._detector.objects(regions, frame)
         with self._timed("scene", timed_over):
-            return self.scene(seen, frame)
+            return in_source_pixels(self.scene(seen, frame), frame)
+
+    def _candidates(self, regions: Detections, frame: Frame) -> SceneGraph:
+        return in_source_pixels(self._detector.candidates(regions, frame), frame, overlapping=True)
 
     @contextmanager
     def _timed(self, stage: str, frames: int) -> Iterator[None]:

@@ -66,5 +66,4 @@ class ModelSettings(Settings):
         ge=0,
         le=256,
     )
-    max_megapixels: float = setting(64.0, "Larger images are refused.", ge=0.01, le=1000.0)
     parameters_version: int = setting(1, "The format of a parameter file.", ge=1, le=1)

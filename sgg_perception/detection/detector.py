@@ -15,6 +15,7 @@ from sgg_perception.geometry.image_plane import pair_edges
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.masks import fitted, with_masks
 from sgg_perception.models.protocol import Regions, SceneModel
+from sgg_perception.sensors.upright import source_boxes
 
 
 class Detector:
@@ -42,7 +43,7 @@ class Detector:
         return scored.updated(label=np.where(scored.unknown, UNKNOWN, scored.nearest_class))
 
     def distinct(self, regions: Detections, frame: Frame) -> list[int]:
-        allowed = self._filters.allows_boxes(regions.box, frame.width, frame.height)
+        allowed = self._filters.allows_boxes(*source_boxes(regions.box, frame))
         return distinct_objects(regions, allowed, self._settings)
 
     def objects(self, regions: Detections, frame: Frame) -> Detections:

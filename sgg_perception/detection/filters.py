@@ -13,6 +13,7 @@ from sgg_perception.config.openset import PublishSettings
 from sgg_perception.detections import Array
 from sgg_perception.errors import ConfigError, InputError
 from sgg_perception.sensors.encodings import decode_picture
+from sgg_perception.sensors.pictures import BLACK
 
 _LEAST_SIDE = 1.0  # pixels
 _MASK_MEGAPIXELS = 64
@@ -47,7 +48,9 @@ class Filters:
 def _masked_area(settings: PublishSettings) -> NDArray[np.int32]:
     """The mask's summed-area table."""
     try:
-        rgb = decode_picture(Path(settings.ignore_mask).expanduser().read_bytes(), _MASK_MEGAPIXELS)
+        rgb = decode_picture(
+            Path(settings.ignore_mask).expanduser().read_bytes(), _MASK_MEGAPIXELS, BLACK
+        )
     except (OSError, InputError) as error:
         raise ConfigError(f"ignore_mask {settings.ignore_mask}: {error}") from error
     white = rgb.max(2) > 127

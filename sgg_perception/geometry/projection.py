@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from sgg_perception.config.scene import DepthSettings
 from sgg_perception.frame import Frame, Intrinsics
+from sgg_perception.sensors.axes import has_gravity
+from sgg_perception.sensors.lens import OUTSIDE, Lens, lens_of
 
 Array = NDArray[Any]
 _MAX_DEPTH = 1e4
@@ -24,6 +26,8 @@ class DepthCamera:
     pose: Array
     frame_id: str
     has_gravity: bool
+    lens: Lens | None = None
+    """`offsets` and `project` allow for it, so all pixels are those of the image as sent."""
 
     @classmethod
     def of(cls, frame: Frame, settings: DepthSettings) -> DepthCamera | None:
@@ -32,11 +36,11 @@ class DepthCamera:
             return None
         if frame.pose is not None:
             name = frame.pose_frame or settings.target_frame
-            upright = settings.z_up and "optical" not in name and name != frame.frame_id.lstrip("/")
-            return cls(frame.depth, frame.intrinsics, frame.pose, name, upright)
+            upright = has_gravity(name, frame.frame_id, settings)
+            return cls(frame.depth, frame.intrinsics, frame.pose, name, upright, lens_of(frame))
         if settings.target_frame:
             return None
-        return cls(frame.depth, frame.intrinsics, np.eye(4), frame.frame_id, has_gravity=False)
+        return cls(frame.depth, frame.intrinsics, np.eye(4), frame.frame_id, False, lens_of(frame))
 
     @property
     def origin(self) -> Array:
@@ -71,6 +75,8 @@ class DepthCamera:
     def offsets(self, columns: Array, rows: Array, depth: Array) -> Array:
         """3 x ...: points less `origin`, which keeps float32 exact in a map kilometres wide."""
         fx, fy, cx, cy = self.intrinsics
+        if self.lens:
+            columns, rows = self.lens.undistort(*np.broadcast_arrays(columns, rows))
         rays = self.pose[:3, :3] @ [[1 / fx, 0, -cx / fx], [0, 1 / fy, -cy / fy], [0, 0, 1]]
         scaled = np.stack([columns * depth, rows * depth, depth], dtype=np.float32)
         points: Array = rays.astype(np.float32) @ scaled.reshape(3, -1)
@@ -83,8 +89,10 @@ class DepthCamera:
         depth = local[..., 2]
         ahead = depth > 0.01
         scale = 1 / np.where(ahead, depth, 1)
-        columns = np.where(ahead, local[..., 0] * scale * fx + cx, -1e6)
-        return columns, local[..., 1] * scale * fy + cy, depth
+        columns, rows = local[..., 0] * scale * fx + cx, local[..., 1] * scale * fy + cy
+        if self.lens:
+            columns, rows = self.lens.distort(columns, rows)
+        return np.where(ahead, columns, OUTSIDE), rows, depth
 
 
 def pixels_in(boxes: Array, spots: Array) -> tuple[Array, Array]:

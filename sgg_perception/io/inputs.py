@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sgg_perception.config import Config
+from sgg_perception.config.stages import SensorSettings
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
@@ -35,7 +35,7 @@ _PHOTOS = (
 )  # fmt: skip
 _VIDEOS = (
     ".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".mpg", ".mpeg", ".mts",
-    ".m2ts", ".h264",
+    ".m2ts", ".h264", ".h265", ".hevc", ".ivf", ".flv", ".ogv",
 )  # fmt: skip
 _LARGEST_PIXEL, _LARGEST_METADATA = 8, 50_000_000  # bytes
 
@@ -66,7 +66,7 @@ def list_inputs(path: Path) -> list[Input]:
 
 
 def read_frames(
-    path: Path, config: Config, selection: Selection = EVERYTHING
+    path: Path, settings: SensorSettings, selection: Selection = EVERYTHING
 ) -> Iterator[Frame | InputError]:
     """The frames of an image, folder, video, bag or annotation file.
 
@@ -77,24 +77,24 @@ def read_frames(
     except InputError as error:
         yield error
     else:
-        yield from read_inputs(inputs, config, selection)
+        yield from read_inputs(inputs, settings, selection)
 
 
 def read_inputs(
-    inputs: Iterable[Input], config: Config, selection: Selection, expect: Expect = int
+    inputs: Iterable[Input], settings: SensorSettings, selection: Selection, expect: Expect = int
 ) -> Generator[Frame | InputError, None, None]:
     """As `read_frames`, for inputs that are listed already."""
     for kind, group in groupby(inputs, lambda item: item.kind):
         if kind == "photo":
             photos = list(group)[:: selection.stride]
             expect(len(photos))
-            decoded = in_parallel(lambda photo: _read_photo(photo, config.max_megapixels), photos)
+            decoded = in_parallel(lambda photo: _read_photo(photo, settings.max_megapixels), photos)
             yield from (frame.result() for _, frame in decoded)
             continue
         read = bag_frames if kind == "bag" else video_frames
         for recording in group:
             try:
-                yield from read(recording.path, config, selection, expect)
+                yield from read(recording.path, settings, selection, expect)
             except InputError as error:
                 yield error
 

@@ -11,18 +11,22 @@ from typing import Any
 from rclpy.node import Node
 
 from sgg_perception.config import Config
+from sgg_perception.config.stages import SensorSettings
+from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
 from sgg_perception.ros.converters import choose_converter
 from sgg_perception.ros.explain import describe, describe_in_full
 from sgg_perception.ros.health import Tally
-from sgg_perception.ros.inbox import Arrival, Inbox
 from sgg_perception.ros.latest import LatestGraph
-from sgg_perception.ros.message_types import IMAGE_TYPES, TYPES
+from sgg_perception.ros.message_types import DEPTH_TYPES, IMAGE_TYPES, INFO_TYPES, TYPES
 from sgg_perception.ros.subscription import FollowingSubscription
 from sgg_perception.sensors.assembler import FrameAssembler
+from sgg_perception.sensors.inbox import Arrival, Inbox
+from sgg_perception.sensors.topic_names import info_topic
 from sgg_perception.sensors.transforms import TransformBuffer
+from sgg_perception.sensors.video_packets import VideoDecoder
 from sgg_perception.viz.markers import graph_to_markers
 from sgg_perception.viz.overlay import draw_graph
 
@@ -33,11 +37,11 @@ _KEPT_EVENTS = 1000
 class Camera:
     """The executor fills the inbox. The worker takes frames from it, and publishes their graphs."""
 
-    def __init__(self, node: Node, name: str, config: Config, transforms: TransformBuffer) -> None:
+    def __init__(self, node: Node, name: str, config: Config) -> None:
         self.name = name
         self.tally = Tally()
         self.latest = LatestGraph()
-        self.assembler = FrameAssembler(config, transforms, stream=name)
+        self.assembler = FrameAssembler(config.only(SensorSettings), TransformBuffer(), name)
         self.inbox = Inbox(
             self.assembler.is_ready, config.sync_wait, partial(self.tally.count, "skipped")
         )
@@ -49,6 +53,10 @@ class Camera:
         self._reliability = config.image_qos
         self._decode = choose_converter(config.converter)
         self._decode_ms = 0.0
+        self._video = VideoDecoder()
+        self.image_topic: str = node.resolve_topic_name(self._scoped("image"))
+        self._depth_topic: str = node.resolve_topic_name(self._scoped("depth"))
+        self.assembler.name_topics(self.image_topic, self._depth_topic)
 
         # The other outputs hang below this name, so that one remapping moves them all.
         self.topic: str = node.resolve_topic_name(self._scoped("scene_graph"))
@@ -61,26 +69,40 @@ class Camera:
     def open(self, on_message: Callable[[], None]) -> None:
         """Start listening. `on_message` is called whenever a frame may have become due."""
 
-        def subscribe(topic: str, types: tuple[str, ...], keep: Callable[[Any], None]) -> None:
+        def subscribe(
+            role: str, types: tuple[str, ...], keep: Callable[[Any, int], None], topic: str = ""
+        ) -> None:
             def receive(message: Any) -> None:
-                keep(message)
+                keep(message, self._node.get_clock().now().nanoseconds)
                 on_message()
 
-            self.inputs[topic] = FollowingSubscription(
-                self._node, self._scoped(topic), types, self._reliability, receive
+            self.inputs[role] = FollowingSubscription(
+                self._node, topic or self._scoped(role), types, self._reliability, receive
             )
 
-        self.opened_at = time.monotonic()
-        subscribe("camera_info", ("sensor_msgs/msg/CameraInfo",), self.assembler.add_camera_info)
-        subscribe("depth", IMAGE_TYPES, self.assembler.add_depth)
+        self.opened_at, self._video = time.monotonic(), VideoDecoder()
+        assembler = self.assembler
+        subscribe("camera_info", INFO_TYPES, assembler.add_camera_info)
+        subscribe(
+            "depth_camera_info", INFO_TYPES, assembler.add_depth_info, self._depth_info_topic()
+        )
+        subscribe("depth", DEPTH_TYPES, assembler.add_depth)
         subscribe("image", IMAGE_TYPES, self._receive_image)
 
     def follow_publishers(self) -> None:
         for subscription in self.inputs.values():
             subscription.follow()
         # Otherwise the first image would not wait for its depth.
-        if self.inputs and self.inputs["depth"].has_publisher:
-            self.assembler.expects_depth = True
+        if self.inputs:
+            self.assembler.expects_depth |= self.inputs["depth"].has_publisher
+            self.assembler.expects_depth_info = self.inputs["depth_camera_info"].has_publisher
+
+    @property
+    def warning(self) -> str:
+        """What is amiss though frames come and have their positions."""
+        if self._video.packets and not self._video.pictures:
+            return "the video has had no key frame yet"
+        return self.assembler.warning
 
     def close(self) -> None:
         """Stop listening."""
@@ -104,7 +126,7 @@ class Camera:
         started = time.monotonic()
         message = graph_to_message(graph, TYPES)
         # First, so that a planner that queries on hearing of a graph is answered from that one.
-        self.latest.update(graph)
+        self.latest.update(graph, frame)
         self._graphs.publish(message)
         for event in message.events:
             self._events.publish(event)
@@ -132,9 +154,24 @@ class Camera:
             self._node.get_logger().error(f"No graph on {self.topic} for one frame: {detail}")
         self.tally.count("failed", cause)
 
-    def _receive_image(self, message: Any) -> None:
+    def _receive_image(self, message: Any, arrival_ns: int) -> None:
         self.tally.count("received")
-        self.inbox.put(message, time.monotonic())
+        try:
+            images = self._video.images(message)
+        except InputError as error:
+            self.fail(error)
+            return
+        for image in images[-1:]:
+            self.inbox.put(self.assembler.add_image(image, arrival_ns), time.monotonic())
+        if not images:
+            self.tally.count("skipped")
+
+    def _depth_info_topic(self) -> str:
+        """The `camera_info` beside the depth topic, unless the user has named another."""
+        own, resolve = self._scoped("depth_camera_info"), self._node.resolve_topic_name
+        beside = info_topic(self._depth_topic)
+        is_remapped = resolve(own) != resolve(own, only_expand=True)
+        return own if is_remapped or resolve(beside) == self.inputs["camera_info"].topic else beside
 
     def _scoped(self, topic: str) -> str:
         return f"{self.name}/{topic}" if self.name else topic

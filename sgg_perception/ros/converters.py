@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -11,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgg_perception.errors import ConfigError, InputError
-from sgg_perception.sensors.encodings import colour_pixels, decode_image
+from sgg_perception.sensors.assembler import Decoder
+from sgg_perception.sensors.encodings import colour_pixels, decode_pixels
 
 
-def choose_converter(name: str) -> Callable[[Any, float], NDArray[np.uint8]]:
-    """A function like `decode_image`. Raises `ConfigError` where cv_bridge cannot work."""
+def choose_converter(name: str) -> Decoder:
+    """A function like `decode_pixels`. Raises `ConfigError` where cv_bridge cannot work."""
     if name == "builtin":
-        return decode_image
+        return decode_pixels
     if not np.__version__.startswith("1."):
         raise ConfigError(
             f"converter cannot be 'cv_bridge' beside numpy {np.__version__}: cv_bridge is built "
@@ -32,10 +32,12 @@ def choose_converter(name: str) -> Callable[[Any, float], NDArray[np.uint8]]:
     return partial(_through_cv_bridge, CvBridge())
 
 
-def _through_cv_bridge(bridge: Any, message: Any, max_megapixels: float) -> NDArray[np.uint8]:
+def _through_cv_bridge(bridge: Any, message: Any, max_megapixels: float) -> NDArray[Any]:
     if hasattr(message, "format"):  # cv_bridge would skip the size limit, and take a cut JPEG
-        return decode_image(message, max_megapixels)
+        return decode_pixels(message, max_megapixels)
     pixels = colour_pixels(message, max_megapixels)
+    if pixels.dtype != np.uint8:  # cv_bridge takes all 16 bits to be in use
+        return decode_pixels(message, max_megapixels)
     # Some versions of cv_bridge ignore `step`, so it gets rows without padding.
     unpadded = SimpleNamespace(
         encoding=message.encoding,

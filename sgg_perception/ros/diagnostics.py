@@ -118,7 +118,11 @@ def _judge_camera(camera: Camera, silence_timeout: float, now: float) -> tuple[b
         return WARN, f"some frames fail: {tally.last_failure}"
     if tally.last_time.get("failed", -inf) > tally.last_time.get("processed", -inf):
         return ERROR, f"frames fail: {tally.last_failure}"
+    if camera.assembler.blind:
+        return WARN, f"the camera is blind: {camera.assembler.blind}"
     if camera.assembler.problem:
         hint = "" if depth.has_publisher else f" ({depth.topic}: {depth.explain_silence()})"
         return WARN, f"no positions: {camera.assembler.problem}{hint}"
+    if camera.warning:
+        return WARN, camera.warning
     return OK, "publishing graphs" if camera.latest.graph else "waiting for the first graph"

@@ -166,7 +166,8 @@ class Harness:
         self.send(topic, type_name, image)
 
         def answered() -> bool:
-            while self.graphs and self.graphs[0].stamp_ns != stamp_ns:
+            # The node stamps an image that has no stamp.
+            while stamp_ns and self.graphs and self.graphs[0].stamp_ns != stamp_ns:
                 self.graphs.popleft()
             return bool(self.graphs) or self.count("failed") > failed
 

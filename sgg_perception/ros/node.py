@@ -12,7 +12,6 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from sgg_perception.config import Config
 from sgg_perception.config.files import NODE_NAME
@@ -20,18 +19,13 @@ from sgg_perception.errors import ConfigError, SggError
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.diagnostics import Diagnostics
 from sgg_perception.ros.explain import describe_in_full
-from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.parameters import declare_settings, setting_values
 from sgg_perception.ros.services import CameraServices
+from sgg_perception.ros.transform_listener import TransformListener
 from sgg_perception.ros.worker import Worker
-from sgg_perception.sensors.transforms import TransformBuffer
 
 TICK = 0.1
 """Seconds between looks at publishers, deadlines and the request to stop."""
-_TF_TOPICS = {
-    "/tf": QoSProfile(depth=100),
-    "/tf_static": QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
-}
 
 
 class SceneGraphNode(LifecycleNode):
@@ -48,8 +42,7 @@ class SceneGraphNode(LifecycleNode):
         self._starting = False
         self._worker = Worker(on_death=partial(setattr, self, "fault"))
         self.diagnostics = Diagnostics(self, self._worker)
-        self._transforms = TransformBuffer()
-        self._tf_subscriptions: list[Any] = []
+        self._transforms = TransformListener(self, self._worker.wake)
         self._camera_services: list[CameraServices] = []
         self.add_on_set_parameters_callback(self._change_settings)
         # Simulated time stands still while nothing plays, and that is when diagnostics matter.
@@ -100,9 +93,8 @@ class SceneGraphNode(LifecycleNode):
 
     def _configure(self) -> None:
         config, worker = self.config, self._worker
-        self._transforms = TransformBuffer()
         for name in config.cameras or ("",):
-            worker.cameras = [*worker.cameras, Camera(self, name, config, self._transforms)]
+            worker.cameras = [*worker.cameras, Camera(self, name, config)]
         self._await(worker.load(config))
         assert worker.pipeline is not None
         self._camera_services = [
@@ -111,20 +103,13 @@ class SceneGraphNode(LifecycleNode):
         self.get_logger().info(f"The model is loaded. Device: {worker.pipeline.device}")
 
     def _activate(self) -> None:
-        # A robot's /tf is busy, and reading it in Python is not free.
-        for topic, qos in _TF_TOPICS.items() if self.config.target_frame else ():
-            keep = partial(self._keep_transforms, topic == "/tf_static")
-            subscription = self.create_subscription(
-                TYPES["tf2_msgs/msg/TFMessage"], topic, keep, qos
-            )
-            self._tf_subscriptions.append(subscription)
+        self._transforms.open(self._worker.cameras)
         for camera in self._worker.cameras:
             camera.open(self._worker.wake)
             self.get_logger().info(f"Reading {camera.inputs['image'].topic} into {camera.topic}")
 
     def _deactivate(self) -> None:
-        while self._tf_subscriptions:
-            self.destroy_subscription(self._tf_subscriptions.pop())
+        self._transforms.close()
         for camera in self._worker.cameras:
             camera.close()
         self._await(self._worker.submit(lambda: None))  # so that no graph follows the transition
@@ -139,10 +124,6 @@ class SceneGraphNode(LifecycleNode):
             camera.destroy()
         self._await(self._worker.unload())
         self._state = "unconfigured"
-
-    def _keep_transforms(self, static: bool, message: Any) -> None:
-        self._transforms.add(message, static)
-        self._worker.wake()
 
     def _change_settings(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
@@ -171,6 +152,7 @@ class SceneGraphNode(LifecycleNode):
         future.result()
 
     def _tick(self) -> None:
+        self._transforms.follow()
         for camera in self._worker.cameras:
             camera.follow_publishers()
             camera.latest.expire()

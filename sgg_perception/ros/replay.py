@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,19 +12,18 @@ from typing import NamedTuple
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from sgg_perception.config import Config
+from sgg_perception.config.stages import SensorSettings
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.bags import Bag, Camera, Record, find_camera
-from sgg_perception.io.bags.frames import select_records
+from sgg_perception.io.bags import Bag, Record
+from sgg_perception.io.bags.definitions import IMAGE
+from sgg_perception.io.bags.playback import Playback, Played
+from sgg_perception.io.bags.republishing import Outgoing, outgoing
 from sgg_perception.io.frame_selection import EVERYTHING, Expect, Selection
 from sgg_perception.io.messages import stamp_from_ns
 from sgg_perception.ros.harness import Harness
 from sgg_perception.ros.message_types import TYPES
-from sgg_perception.sensors.stamps import stamp_to_ns
-from sgg_perception.sensors.transforms import JUMP_NS
 
-# Keeps the depth that is sent ahead of an image well within what the node holds on to.
-_MOST_HELD = 8
 _CLOCK = "rosgraph_msgs/msg/Clock"
 _QUIET = 2.0
 # Zenoh reports every message as acknowledged at once.
@@ -66,112 +64,69 @@ def replay(
             "use --realtime, or set RMW_IMPLEMENTATION=rmw_fastrtps_cpp for the node too"
         )
     with Bag(path) as bag:
-        camera = find_camera(bag, selection.topic, selection.depth_topic, selection.info_topic)
-        expect(selection.estimate(bag.topics[camera.image].messages, bag.seconds))
+        playback = Playback(bag, config.only(SensorSettings), selection)
+        expect(playback.expected)
         harness.wait_until_active()
         if config.masks:
             harness.listen_for_masks()
         harness.client.reset()
-        player = _Player(harness, bag, camera, lockstep=not realtime)
-        records = select_records(bag, camera, selection, config.sync_wait)
+        player = _Player(harness, playback, lockstep=not realtime)
         if realtime:
-            replies = player.in_real_time(records, bag.start_ns + round(selection.start * 1e9))
+            yield from player.in_real_time(playback.as_recorded(), playback.start_ns)
         else:
-            replies = player.in_lockstep(_context_first(records, camera, config.sync_wait))
-        played = False
-        for reply in replies:
-            played = True
-            yield reply
-        if error := bag.incomplete():
+            yield from player.in_lockstep(playback.in_pairing_order())
+        if error := playback.final_error():
             yield error
-        elif not played:
-            yield selection.nothing_in(path, bag.seconds)
-
-
-def _context_first(records: Iterable[Record], camera: Camera, wait: float) -> Iterator[Record]:
-    """Move each image behind the depth and transforms that it would have waited for.
-
-    It stays ahead of a looping bag's next lap, whose transforms make the node drop this lap's.
-    """
-    held: deque[Record] = deque()
-    latest: dict[str, int] = {}
-    for record in records:
-        lap_start_ns = _lap_start(record, latest) if record.topic in camera.transforms else None
-        while held and (
-            record.time_ns - held[0].time_ns > wait * 1e9
-            or len(held) > _MOST_HELD
-            or (lap_start_ns is not None and _is_long_after(held[0], lap_start_ns))
-        ):
-            yield held.popleft()
-        if record.topic == camera.image:
-            held.append(record)
-        else:
-            yield record
-    yield from held
-
-
-def _lap_start(transforms: Record, latest: dict[str, int]) -> int | None:
-    """The stamp that the clock jumps back to, if it does. `latest` keeps each frame's last."""
-    with suppress(InputError):  # A damaged message is reported when it is played.
-        for stamped in transforms.decode().transforms:
-            stamp_ns = stamp_to_ns(stamped.header.stamp)
-            if latest.get(stamped.child_frame_id, stamp_ns) - stamp_ns >= JUMP_NS:
-                latest.clear()
-                return stamp_ns
-            latest[stamped.child_frame_id] = stamp_ns
-    return None
-
-
-def _is_long_after(image: Record, stamp_ns: int) -> bool:
-    with suppress(InputError):
-        return stamp_to_ns(image.decode().header.stamp) - stamp_ns > JUMP_NS // 2
-    return True
 
 
 class _Player:
-    def __init__(self, harness: Harness, bag: Bag, camera: Camera, lockstep: bool) -> None:
-        self._harness, self._bag, self._camera, self._lockstep = harness, bag, camera, lockstep
+    def __init__(self, harness: Harness, playback: Playback, lockstep: bool) -> None:
+        self._harness, self._bag, self._lockstep = harness, playback.bag, lockstep
+        self._geometry = playback.assembler.geometry
         self._unanswered: deque[tuple[int, float]] = deque()
         """The stamp of each image, and when it was sent."""
+        camera, topics = playback.camera, playback.bag.topics
         # The node subscribes to the image last, so once that is found, all the others are.
-        harness.publisher(harness.camera["image topic"], bag.topics[camera.image].type, lockstep)
-        self._routes = self._find_routes()
-        for recorded, live in self._routes.items():
-            harness.publisher(live, bag.topics[recorded].type, lockstep)
+        image_type = IMAGE if camera.is_video else topics[camera.image].type
+        harness.publisher(harness.camera["image topic"], image_type, lockstep)
+        for topic, role in camera.roles.items():
+            if role != "image" and (live := self._route(role)):
+                harness.publisher(live, topics[topic].type, lockstep)
         self._has_clock = self._is_heard("/clock")
 
-    def in_lockstep(self, records: Iterable[Record]) -> Iterator[Reply | InputError]:
-        for record in records:
+    def in_lockstep(self, messages: Iterable[Played | InputError]) -> Iterator[Reply | InputError]:
+        for played in messages:
+            if isinstance(played, InputError):
+                yield played
+                continue
+            message = outgoing(played, self._geometry)
+            if played.role != "image":
+                self._send(played.role, message)
+                continue
+            self._set_clock(played.record)
+            sent = time.monotonic()
             try:
-                stamp_ns = self._check(record)
-                if record.topic == self._camera.image:
-                    self._set_clock(record)
-                    sent, topic = time.monotonic(), self._routes[record.topic]
-                    graph = self._harness.exchange(topic, record.type, record.data, stamp_ns)
-                    yield self._reply(graph, sent)
-                else:
-                    self._send(record)
+                yield self._reply(self._harness.exchange(self._route("image"), *message), sent)
             except InputError as error:
-                yield self._bag.placed(error, record.time_ns)
+                yield self._bag.placed(error, played.record.time_ns)
 
     def in_real_time(
-        self, records: Iterable[Record], start_ns: int
+        self, messages: Iterable[Played | InputError], start_ns: int
     ) -> Iterator[Reply | InputError]:
         harness = self._harness
         failed_before, zero = harness.count("failed"), time.monotonic() - start_ns / 1e9
-        for record in records:
-            while (early := zero + record.time_ns / 1e9 - time.monotonic()) > 0:
+        for played in messages:
+            if isinstance(played, InputError):
+                yield played
+                continue
+            message = outgoing(played, self._geometry)
+            while (early := zero + played.record.time_ns / 1e9 - time.monotonic()) > 0:
                 harness.spin(early)
                 yield from self._collect()
-            try:
-                stamp_ns = self._check(record)
-            except InputError as error:
-                yield self._bag.placed(error, record.time_ns)
-                continue
-            if record.topic == self._camera.image:
-                self._set_clock(record)
-                self._unanswered.append((stamp_ns, time.monotonic()))
-            self._send(record)
+            if played.role == "image":
+                self._set_clock(played.record)
+                self._unanswered.append((message.stamp_ns, time.monotonic()))
+            self._send(played.role, message)
             harness.spin(0)
             yield from self._collect()
 
@@ -185,31 +140,19 @@ class _Player:
             cause = harness.camera["last failure"]
             yield InputError(f"{self._bag.path}: {failed} frames failed, the last as {cause}")
 
-    def _find_routes(self) -> dict[str, str]:
-        """The node's topic for each of the bag's that it listens to."""
-        camera, figures = self._camera, self._harness.camera
-        routes = {
-            camera.image: figures["image topic"],
-            camera.depth: figures["depth topic"],
-            camera.camera_info: figures["camera_info topic"],
-        }
-        for topics, live in ((camera.transforms, "/tf"), (camera.static_transforms, "/tf_static")):
-            if self._is_heard(live):
-                routes |= dict.fromkeys(topics, live)
-        return {recorded: live for recorded, live in routes.items() if recorded}
+    def _route(self, role: str) -> str:
+        """The node's topic for a kind of message, if it listens to that."""
+        if role in ("tf", "tf_static"):
+            return f"/{role}" if self._is_heard(f"/{role}") else ""
+        return self._harness.camera[f"{role} topic"]
 
     def _is_heard(self, topic: str) -> bool:
         node = self._harness.node
         return bool(node.count_subscribers(node.resolve_topic_name(topic)))
 
-    def _check(self, record: Record) -> int:
-        """An image's stamp. A damaged message raises here, as DDS would drop it in silence."""
-        message = record.decode()
-        return stamp_to_ns(message.header.stamp) if record.topic == self._camera.image else 0
-
-    def _send(self, record: Record) -> None:
-        if record.topic in self._routes:
-            self._harness.send(self._routes[record.topic], record.type, record.data, self._lockstep)
+    def _send(self, role: str, message: Outgoing) -> None:
+        if topic := self._route(role):
+            self._harness.send(topic, message.type, message.data, self._lockstep)
 
     def _set_clock(self, record: Record) -> None:
         if self._has_clock:

@@ -18,6 +18,8 @@ except ImportError:  # Humble
 
 # Callbacks only file a message away, so this need only bridge a moment's delay.
 _QUEUE_DEPTH = 5
+# Compressed messages are small, and one lost video packet spoils all up to the next key frame.
+_COMPRESSED_QUEUE_DEPTH = 30
 
 
 class _Choice(NamedTuple):
@@ -56,6 +58,7 @@ class FollowingSubscription:
         """Subscribe afresh if the publishers now call for another type or QoS."""
         self._publishers = self._node.get_publishers_info_by_topic(self._unresolved_topic)
         usable = [p for p in self._publishers if p.topic_type in self._type_names]
+        usable = [p for p in usable if not TYPES.why_missing(p.topic_type)]
         if not usable:
             return
         type_name = min((p.topic_type for p in usable), key=self._type_names.index)
@@ -90,6 +93,10 @@ class FollowingSubscription:
 
     def _describe(self, publisher: Any) -> str:
         name = f"{publisher.node_namespace.rstrip('/')}/{publisher.node_name}"
+        if publisher.topic_type in self._type_names and (
+            missing := TYPES.why_missing(publisher.topic_type)
+        ):
+            return f"{name} publishes {publisher.topic_type}, but {missing}"
         if publisher.topic_type != self._choice.type_name:
             return f"{name} publishes {publisher.topic_type}, not {' or '.join(self._type_names)}"
         if self._choice.reliable and not _is_reliable(publisher.qos_profile):
@@ -99,7 +106,8 @@ class FollowingSubscription:
         return f"{name} publishes it, but is silent"
 
     def _subscribe(self, choice: _Choice) -> None:
-        qos = QoSProfile(depth=_QUEUE_DEPTH)
+        is_compressed = "Compressed" in choice.type_name or "Packet" in choice.type_name
+        qos = QoSProfile(depth=_COMPRESSED_QUEUE_DEPTH if is_compressed else _QUEUE_DEPTH)
         if not choice.reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if choice.latched:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
 from sgg_perception.ros.camera import Camera
-from sgg_perception.ros.inbox import Arrival
+from sgg_perception.sensors.inbox import Arrival
 
 if TYPE_CHECKING:
     from sgg_perception.pipeline import Pipeline

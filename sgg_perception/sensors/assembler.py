@@ -1,165 +1,216 @@
-"""The one place where an image, its depth, its intrinsics and its pose become a `Frame`."""
+"""The one place where an image, its depth, its calibration and its pose become a `Frame`."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from math import isfinite
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from sgg_perception.config import Config
+from sgg_perception.config.stages import SensorSettings
 from sgg_perception.errors import InputError
-from sgg_perception.frame import Frame, Intrinsics
-from sgg_perception.sensors.encodings import decode_depth, decode_image
-from sgg_perception.sensors.stamps import stamp_to_ns
-from sgg_perception.sensors.transforms import JUMP_NS, TransformBuffer, frame_name
+from sgg_perception.frame import Frame
+from sgg_perception.sensors.alignment import DepthAligner, Geometry, geometry_of
+from sgg_perception.sensors.axes import (
+    BODY,
+    OPTICAL,
+    doubt,
+    find_up,
+    optical_pose,
+    sees_floor_as_body,
+)
+from sgg_perception.sensors.blindness import BlindnessCheck
+from sgg_perception.sensors.calibration import read_calibration
+from sgg_perception.sensors.clouds import decode_cloud, is_cloud
+from sgg_perception.sensors.depth_encodings import decode_depth
+from sgg_perception.sensors.encodings import decode_pixels
+from sgg_perception.sensors.lens import Array
+from sgg_perception.sensors.pairing import KEPT_MESSAGES, DepthQueue, Received
+from sgg_perception.sensors.shot import Shot
+from sgg_perception.sensors.tone_mapping import ToneMapper
+from sgg_perception.sensors.transforms import TransformBuffer, frame_name, frames_differ
 
 PHOTOGRAPH = "photograph"
 """The frame id of unrelated images in one topic, which are not tracked into each other."""
 
-_KEPT_MESSAGES = 32
-_SAME_POSE = 1e-3
+Decoder = Callable[[Any, float], Array]
+
+
+class Decoded(NamedTuple):
+    pixels: Array
+    depth: Array | InputError | None
 
 
 class FrameAssembler:
-    """Pairs one camera's messages by stamp. `add_*` may be called from another thread."""
+    """Makes one camera's frames. `add_*` may be called from another thread than `assemble`."""
 
-    def __init__(self, config: Config, transforms: TransformBuffer, stream: str | None) -> None:
-        self.config = config
+    def __init__(
+        self, settings: SensorSettings, transforms: TransformBuffer, stream: str | None
+    ) -> None:
+        self.settings = settings
+        self.transforms = transforms
         self.expects_depth = False
         """Set by the first depth message. Set it sooner, and the first image waits too."""
+        self.expects_depth_info = False
+        self.needs_moving_transforms = bool(settings.target_frame)
+        """Whether `/tf` is of use. It is busy on a robot, and reading it in Python is not free."""
         self.problem = ""
         """Why the last frame has no depth or no pose, though it should."""
-        self._transforms = transforms
+        self.warning = ""
+        """What had to be guessed for the last frame."""
+        self.blind = ""
+        self.name_topics("", "")
         self._stream = stream
-        self._depths: deque[Any] = deque(maxlen=_KEPT_MESSAGES)
-        self._infos: deque[Any] = deque(maxlen=_KEPT_MESSAGES)
+        self._depths = DepthQueue(settings.sync_tolerance)
+        self._infos: deque[Received] = deque(maxlen=KEPT_MESSAGES)
+        self._depth_info: Any = None
+        self._last_image: Received | None = None
+        self._tone_map, self._check_sight = ToneMapper(), BlindnessCheck()
+        self._aligner = DepthAligner(settings.depth_scale, transforms)
+        self._has_seen_floor_as_body = False
         self._lock = Lock()
 
-    def add_depth(self, message: Any) -> None:
-        """Keep a depth `Image` or `CompressedImage`. It is decoded only if it is used."""
+    def name_topics(self, image: str, depth: str) -> None:
+        """Only a topic's name says whether its images are rectified."""
+        self.geometry: Geometry = geometry_of(image, depth, self.settings.image_geometry)
+
+    def add_image(self, message: Any, arrival_ns: int = 0) -> Received:
+        """Note an image. Hand the result to `assemble` once it `is_ready`, or has waited enough."""
+        self._last_image = Received.of(message, arrival_ns, self._last_image)
+        return self._last_image
+
+    def add_depth(self, message: Any, arrival_ns: int = 0) -> None:
+        """Keep an `Image`, `CompressedImage` or `PointCloud2`. It is decoded only if it is used."""
         with self._lock:
-            self._depths.append(message)
+            self._depths.add(Received.of(message, arrival_ns))
             self.expects_depth = True
 
-    def add_camera_info(self, message: Any) -> None:
+    def add_camera_info(self, message: Any, arrival_ns: int = 0) -> None:
         """Keep a `CameraInfo`. It holds until another comes, as some cameras send only one."""
         with self._lock:
-            self._infos.append(message)
+            self._infos.append(Received.of(message, arrival_ns))
 
-    def is_ready(self, image: Any) -> bool:
+    def add_depth_info(self, message: Any, arrival_ns: int = 0) -> None:
+        """Keep the depth camera's own `CameraInfo`, for depth that is not registered to colour."""
+        self._depth_info = message
+
+    def is_ready(self, image: Received) -> bool:
         """Whether waiting longer can add nothing to this image. The caller bounds the wait."""
         if not self.expects_depth:
             return True
-        stamp_ns, target = _stamp(image), self.config.target_frame
         with self._lock:
-            stamps = [_stamp(depth) for depth in self._depths]
-            has_info = bool(self._infos)
-        return (
-            has_info
-            and self._has_nearest_depth(stamps, stamp_ns)
-            and (not target or self._transforms.can_lookup(target, image.header.frame_id, stamp_ns))
-        )
+            depth = self._depths.latest
+            if not (depth and self._infos and self._depths.is_settled(image)):
+                return False
+        can_lookup, target = self.transforms.can_lookup, self.settings.target_frame
+        if frames_differ(depth.frame_id, image.frame_id) and not is_cloud(depth.message):
+            if self.expects_depth_info and self._depth_info is None:
+                return False
+            if not can_lookup(image.frame_id, depth.frame_id, image.taken_ns):
+                return False
+        return not target or can_lookup(target, image.frame_id, image.taken_ns)
 
-    def assemble(
-        self, image: Any, decode: Callable[[Any, float], NDArray[np.uint8]] = decode_image
-    ) -> Frame:
+    def assemble(self, image: Received, decode: Decoder = decode_pixels) -> Frame:
         """The image with what has arrived for it. Only a bad colour image raises `InputError`."""
-        rgb = decode(image, self.config.max_megapixels)
-        stream = None if image.header.frame_id == PHOTOGRAPH else self._stream
-        frame = Frame(rgb, _stamp(image), image.header.frame_id, stream=stream)
-        target, problem = frame_name(self.config.target_frame), ""
+        shot = self.gather(image)
+        return self.develop(shot, self.decode(shot, decode))
+
+    def gather(self, image: Received) -> Shot:
+        """The first step of `assemble`, which must run before more messages are added."""
+        frame, target = image.frame_id, frame_name(self.settings.target_frame)
+        with self._lock:
+            reason = self._depths.why_by_arrival(image)
+        warning = reason and f"{reason}, so the times of arrival stand in for them"
+        shot = Shot(image, up=find_up(frame, self.transforms, self.settings), warning=warning)
+        try:
+            optical = {"optical": OPTICAL, "body": BODY}.get(self.settings.camera_axes)
+            if optical is None:
+                optical = optical_pose(frame, self.transforms, shot.up)
+            if optical is not None:
+                shot = shot._replace(optical=optical, is_presumed_optical=False)
+        except InputError as error:
+            self.needs_moving_transforms |= self.expects_depth
+            return shot._replace(up=None, problem=str(error) * self.expects_depth)
         try:
             if self.expects_depth:
-                frame = self._with_depth(frame)
+                shot = self._with_depth(shot)
                 if target:
-                    pose = self._transforms.lookup(target, frame.frame_id, frame.stamp_ns)
-                    frame = replace(frame, pose=pose, pose_frame=target)
+                    shot = shot._replace(pose=self.transforms.lookup(target, frame, image.taken_ns))
             elif target:
-                problem = "target_frame is set, but no depth image has arrived"
+                raise InputError("target_frame is set, but no depth image has arrived")
+        except InputError as error:
+            return shot._replace(problem=str(error))
+        return shot
+
+    def decode(self, shot: Shot, decode: Decoder = decode_pixels) -> Decoded:
+        """The second step, which holds no state, and so may run for several shots at once."""
+        limit = self.settings.max_megapixels
+        pixels = decode(shot.image.message, limit)
+        if shot.depth is None:
+            return Decoded(pixels, None)
+        try:
+            read = decode_cloud if is_cloud(shot.depth.message) else decode_depth
+            return Decoded(pixels, read(shot.depth.message, limit))
+        except InputError as error:
+            return Decoded(pixels, InputError(f"the depth image cannot be used: {error}"))
+
+    def develop(self, shot: Shot, decoded: Decoded, source: str = "") -> Frame:
+        """The last step, for each shot in order."""
+        image, problem = shot.image, shot.problem
+        stream = None if image.frame_id == PHOTOGRAPH else self._stream
+        rgb = (ToneMapper() if stream is None else self._tone_map)(decoded.pixels)
+        blind = "" if stream is None else self._check_sight(rgb, image.stamp_ns)
+        frame = Frame(rgb, image.stamp_ns, image.frame_id, source, stream, blind=blind)
+        try:
+            if decoded.depth is not None:
+                frame = self._in_3d(frame, shot, decoded.depth)
         except InputError as error:
             problem = str(error)
-        self.problem = problem
-        return frame
+        if shot.up is not None and not self._has_seen_floor_as_body:
+            frame = replace(frame, up=tuple((shot.up @ shot.optical[:3, :3]).tolist()))
+        self.problem, self.blind = problem, blind
+        self.warning = (stream is not None and shot.warning) or self._aligner.unit.warning
+        return replace(frame, vetted=(frame.rgb, frame.depth))
 
-    def _has_nearest_depth(self, stamps: Sequence[int], stamp_ns: int) -> bool:
-        if not stamps:
-            return False
-        lag = stamp_ns - stamps[-1]
-        if lag <= 0:
-            # Depth from far ahead is left over from before the clock jumped back.
-            return -lag < JUMP_NS or stamp_ns >= stamps[0]
-        next_is_further = len(stamps) < 2 or 2 * lag < stamps[-1] - stamps[-2]
-        return next_is_further and lag <= self.config.sync_tolerance * 1e9
-
-    def _with_depth(self, frame: Frame) -> Frame:
+    def _with_depth(self, shot: Shot) -> Shot:
+        image = shot.image
         with self._lock:
-            depth = _take_nearest(self._depths, frame.stamp_ns)
-            info = _take_nearest(self._infos, frame.stamp_ns)
-        if depth is None:
-            raise InputError("no depth image has arrived")
-        gap = abs(_stamp(depth) - frame.stamp_ns) / 1e9
-        if gap > self.config.sync_tolerance:
-            raise InputError(
-                f"the nearest depth image is {gap:.3f} s from the colour image, "
-                f"over sync_tolerance ({self.config.sync_tolerance:g} s)"
-            )
+            depth = self._depths.take(image)
+            infos = reversed(self._infos)
+            info = min(infos, key=lambda info: abs(info.stamp_ns - image.stamp_ns), default=None)
         if info is None:
             raise InputError("depth has arrived, but no camera_info")
-        self._check_aligned("depth", depth, frame)
-        self._check_aligned("camera_info", info, frame)
+        self._aligner.check_info(info.frame_id, shot)
+        shot = shot._replace(depth=depth, info=info.message, depth_info=self._depth_info)
+        if not frames_differ(depth.frame_id, image.frame_id):
+            return shot
         try:
-            metres = decode_depth(depth, self.config.max_megapixels)
+            pose = self.transforms.lookup(image.frame_id, depth.frame_id, image.taken_ns)
         except InputError as error:
-            raise InputError(f"the depth image cannot be used: {error}") from error
-        return replace(frame, depth=metres, intrinsics=_intrinsics(info, frame))
+            self.needs_moving_transforms = True
+            return shot._replace(depth_pose=error)
+        return shot._replace(depth_pose=pose)
 
-    def _check_aligned(self, what: str, message: Any, frame: Frame) -> None:
-        theirs, ours = frame_name(message.header.frame_id), frame_name(frame.frame_id)
-        if theirs == ours or not (theirs and ours):
-            return
-        # Simulators often give one optical frame two names.
-        if self._transforms.can_lookup(ours, theirs, frame.stamp_ns):
-            offset = self._transforms.lookup(ours, theirs, frame.stamp_ns)
-            if np.allclose(offset, np.eye(4), atol=_SAME_POSE):
-                return
-        raise InputError(
-            f"{what} in frame {theirs!r} is not aligned to the colour image in {ours!r}: "
-            "use the depth registered to colour, with the colour camera's camera_info"
+    def _in_3d(self, frame: Frame, shot: Shot, values: Array | InputError) -> Frame:
+        if isinstance(values, InputError):
+            raise values
+        colour = read_calibration(shot.info, frame.width, frame.height, self.geometry.image)
+        depth = self._aligner.align(values, shot, colour, self.geometry)
+        if shot.is_presumed_optical and shot.up is not None:
+            self._has_seen_floor_as_body |= sees_floor_as_body(depth, colour, shot.up)
+            if self._has_seen_floor_as_body:
+                raise doubt(frame.frame_id, "has z up, and the depth shows level ground along x")
+        pose, pose_frame = None, ""
+        if shot.pose is not None:
+            pose, pose_frame = shot.pose @ shot.optical, frame_name(self.settings.target_frame)
+        elif shot.optical is not OPTICAL and not self.settings.target_frame:
+            pose, pose_frame = shot.optical, frame.frame_id
+        return replace(
+            frame,
+            depth=depth,
+            intrinsics=colour.intrinsics,
+            distortion=colour.distortion,
+            pose=pose,
+            pose_frame=pose_frame,
         )
-
-
-def _stamp(message: Any) -> int:
-    return stamp_to_ns(message.header.stamp)
-
-
-def _take_nearest(messages: deque[Any], stamp_ns: int) -> Any:
-    """The message nearest a stamp, the later of equals. Those that came before it are dropped."""
-    nearest = min(reversed(messages), key=lambda m: abs(_stamp(m) - stamp_ns), default=None)
-    while messages and messages[0] is not nearest:
-        messages.popleft()
-    return nearest
-
-
-def _intrinsics(info: Any, frame: Frame) -> Intrinsics:
-    """The pinhole model of the image as sent, after the driver's cropping and binning."""
-    k, p = (info.k, info.p) if hasattr(info, "k") else (info.K, info.P)  # ROS 1 has capitals
-    # Registered depth is rectified, and P describes the rectified image.
-    fx, fy, cx, cy = map(float, (p[0], p[5], p[2], p[6]) if p[0] else (k[0], k[4], k[2], k[5]))
-    if not (fx > 0 and fy > 0 and isfinite(fx + fy + cx + cy)):
-        raise InputError("camera_info has no focal length: the camera is not calibrated")
-    roi, bin_x, bin_y = info.roi, info.binning_x or 1, info.binning_y or 1
-    width, height = (roi.width or info.width) // bin_x, (roi.height or info.height) // bin_y
-    if (width, height) != (frame.width, frame.height):
-        raise InputError(
-            f"camera_info is for a {width}x{height} image, "
-            f"but the colour image is {frame.width}x{frame.height}"
-        )
-    return Intrinsics(
-        fx / bin_x, fy / bin_y, (cx - roi.x_offset) / bin_x, (cy - roi.y_offset) / bin_y
-    )

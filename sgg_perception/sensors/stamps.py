@@ -3,6 +3,8 @@
 from typing import Any
 
 SECOND_NS = 1_000_000_000
+JUMP_NS = SECOND_NS
+"""A stamp this far back is from another run of the clock, not a late message."""
 
 
 def stamp_to_ns(stamp: Any) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from math import hypot, isfinite
 from threading import Lock
 from typing import Any, NamedTuple
@@ -12,11 +13,10 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from sgg_perception.errors import InputError
-from sgg_perception.sensors.stamps import stamp_to_ns
+from sgg_perception.sensors.stamps import JUMP_NS, SECOND_NS, stamp_to_ns
 
-HISTORY_NS = 10_000_000_000
-JUMP_NS = 1_000_000_000
-"""A stamp this far back is a new run of the clock, not a late message."""
+HISTORY_NS = 10 * SECOND_NS
+Matrix = NDArray[np.float64]
 
 
 class TransformError(InputError):
@@ -37,7 +37,7 @@ class _Link(NamedTuple):
     after: _Sample
     ratio: float = 0.0
 
-    def matrix(self) -> NDArray[np.float64]:
+    def matrix(self) -> Matrix:
         rotation = Rotation.from_quat(self.before.quaternion)
         if self.ratio:
             turn = rotation.inv() * Rotation.from_quat(self.after.quaternion)
@@ -49,9 +49,61 @@ class _Link(NamedTuple):
         return matrix
 
 
+class _History:
+    """One frame's samples, in a run for each clock that stamps them.
+
+    A stamp far behind the others begins a second run. It may be a looping bag, one bad stamp or a
+    second publisher: only later samples tell, so the first run is kept until it has fallen silent.
+    """
+
+    def __init__(self, sample: _Sample) -> None:
+        self._current = [sample]
+        self._former: list[_Sample] = []
+        self._switched_at_ns = sample.stamp_ns
+
+    @property
+    def latest(self) -> _Sample:
+        return self._current[-1]
+
+    def add(self, sample: _Sample) -> None:
+        stamp_ns, run = sample.stamp_ns, self._current
+        if len(run) > 1 and run[-2].stamp_ns < stamp_ns <= run[-1].stamp_ns - JUMP_NS:
+            run.pop()  # It was a lone stamp from the future.
+        step_ns = stamp_ns - run[-1].stamp_ns
+        resumes = self._former and abs(stamp_ns - self._former[-1].stamp_ns) < JUMP_NS
+        if step_ns <= -JUMP_NS or (resumes and step_ns >= JUMP_NS):
+            self._current, self._former = self._former if resumes else [], run
+            self._switched_at_ns, run = stamp_ns, self._current
+        elif stamp_ns - self._switched_at_ns > JUMP_NS:
+            self._former = []
+        index = _first_from(run, stamp_ns)
+        repeated = index < len(run) and run[index].stamp_ns == stamp_ns
+        run[index : index + repeated] = [sample]
+        if len(run) > 1:  # By the last but one, as the last may yet prove to be from the future.
+            del run[: _first_from(run, run[-2].stamp_ns - HISTORY_NS)]
+
+    def at(self, stamp_ns: int) -> _Link | str:
+        """The link at a stamp, or else when it is known."""
+        runs = filter(None, (self._current, self._former))
+        run = min(runs, key=lambda run: abs(run[-1].stamp_ns - stamp_ns))
+        first, last = run[0].stamp_ns, run[-1].stamp_ns
+        if not first <= stamp_ns <= last:
+            return f"known only from {first / 1e9:.3f} to {last / 1e9:.3f} s"
+        link = _interpolate(run, stamp_ns)
+        before, after = link.before.stamp_ns, link.after.stamp_ns
+        if after - before > HISTORY_NS:
+            return f"not known between {before / 1e9:.3f} and {after / 1e9:.3f} s"
+        return link
+
+
 def frame_name(frame_id: str) -> str:
     """A frame's name without ROS 1's leading slash."""
     return frame_id.removeprefix("/")
+
+
+def frames_differ(first: str, second: str) -> bool:
+    """A message that names no frame is taken to be in that of the others."""
+    return bool(first and second) and frame_name(first) != frame_name(second)
 
 
 class TransformBuffer:
@@ -63,24 +115,28 @@ class TransformBuffer:
 
     def __init__(self) -> None:
         self._static: dict[str, _Sample] = {}
-        self._dynamic: dict[str, list[_Sample]] = {}
+        self._dynamic: dict[str, _History] = {}
+        self._invalid: set[str] = set()
         self._lock = Lock()
 
-    def add(self, message: Any, static: bool = False) -> None:
-        """Take a `TFMessage`. Transforms that tf2 would ignore as invalid are ignored."""
+    def add(self, message: Any, static: bool = False, arrival_ns: int = 0) -> None:
+        """Take a `TFMessage`. A transform without a stamp holds at the time of its arrival."""
         with self._lock:
             for stamped in message.transforms:
-                child, sample = frame_name(stamped.child_frame_id), _read_sample(stamped)
+                child = frame_name(stamped.child_frame_id)
+                sample = _read_sample(stamped, arrival_ns)
                 if not _is_valid(child, sample):
-                    continue
-                if static:
+                    self._invalid.add(child)
+                elif static:
                     self._dynamic.pop(child, None)
                     self._static[child] = sample
+                elif child in self._dynamic:
+                    self._dynamic[child].add(sample)
                 else:
                     self._static.pop(child, None)
-                    self._insert(child, sample)
+                    self._dynamic[child] = _History(sample)
 
-    def can_lookup(self, target: str, source: str, stamp_ns: int) -> bool:
+    def can_lookup(self, target: str, source: str, stamp_ns: int | None) -> bool:
         """Whether `lookup` would succeed."""
         try:
             self._path(target, source, stamp_ns)
@@ -88,22 +144,30 @@ class TransformBuffer:
             return False
         return True
 
-    def lookup(self, target: str, source: str, stamp_ns: int) -> NDArray[np.float64]:
-        """The 4 x 4 matrix that takes points from `source` to `target` at a stamp."""
+    def lookup(self, target: str, source: str, stamp_ns: int | None) -> Matrix:
+        """The 4 x 4 matrix that takes points from `source` to `target` at a stamp.
+
+        None takes the latest of each link, which shows how a camera is mounted but not where it is.
+        """
         target_links, source_links = self._path(target, source, stamp_ns)
         return np.asarray(np.linalg.inv(_compose(target_links)) @ _compose(source_links))
 
-    def _insert(self, child: str, sample: _Sample) -> None:
-        history = self._dynamic.get(child)
-        if history and history[-1].stamp_ns - sample.stamp_ns >= JUMP_NS:
-            self._dynamic.clear()
-        history = self._dynamic.setdefault(child, [])
-        index = _first_from(history, sample.stamp_ns)
-        repeated = index < len(history) and history[index].stamp_ns == sample.stamp_ns
-        history[index : index + repeated] = [sample]
-        del history[: _first_from(history, history[-1].stamp_ns - HISTORY_NS)]
+    def fixed_ancestors(self, frame: str) -> Iterator[str]:
+        """The frames above this one that it is bolted to, from its parent upwards."""
+        seen = {frame := frame_name(frame)}
+        while (sample := self._static.get(frame)) and (frame := sample.parent) not in seen:
+            seen.add(frame)
+            yield frame
 
-    def _path(self, target: str, source: str, stamp_ns: int) -> tuple[list[_Link], list[_Link]]:
+    def descendants(self, frame: str) -> list[str]:
+        frame = frame_name(frame)
+        with self._lock:
+            children = sorted({*self._static, *self._dynamic} - {frame})
+            return [child for child in children if frame in self._ancestors(child, None)[0]]
+
+    def _path(
+        self, target: str, source: str, stamp_ns: int | None
+    ) -> tuple[list[_Link], list[_Link]]:
         """The links from each frame up to their nearest common ancestor."""
         with self._lock:
             above_target, target_end = self._ancestors(frame_name(target), stamp_ns)
@@ -112,34 +176,34 @@ class TransformBuffer:
             if frame in above_target:
                 return above_target[frame], links
         reason = source_end or target_end or "nothing on /tf or /tf_static connects them"
-        raise TransformError(
-            f"no transform from {source!r} to {target!r} at {stamp_ns / 1e9:.3f} s: {reason}"
-        )
+        when = "" if stamp_ns is None else f" at {stamp_ns / 1e9:.3f} s"
+        raise TransformError(f"no transform from {source!r} to {target!r}{when}: {reason}")
 
-    def _ancestors(self, frame: str, stamp_ns: int) -> tuple[dict[str, list[_Link]], str]:
+    def _ancestors(self, frame: str, stamp_ns: int | None) -> tuple[dict[str, list[_Link]], str]:
         """Each frame above this one with the links to it, and what ended the walk early."""
         ancestors: dict[str, list[_Link]] = {}
         links: list[_Link] = []
         while frame not in ancestors:
             ancestors[frame] = links
+            link: _Link | str
             if frame in self._static:
                 link = _Link(self._static[frame], self._static[frame])
             elif history := self._dynamic.get(frame):
-                first, last = history[0].stamp_ns, history[-1].stamp_ns
-                if not first <= stamp_ns <= last:
-                    span = f"from {first / 1e9:.3f} to {last / 1e9:.3f} s"
-                    return ancestors, f"the pose of {frame!r} is known only {span}"
-                link = _interpolate(history, stamp_ns)
+                link = history.at(history.latest.stamp_ns if stamp_ns is None else stamp_ns)
+            elif frame in self._invalid:
+                link = "invalid: it needs a parent, finite numbers and a quaternion other than 0"
             else:
                 return ancestors, ""
+            if isinstance(link, str):
+                return ancestors, f"the pose of {frame!r} is {link}"
             links, frame = [*links, link], link.before.parent
         return ancestors, f"the transforms form a loop through {frame!r}"
 
 
-def _read_sample(stamped: Any) -> _Sample:
+def _read_sample(stamped: Any, arrival_ns: int) -> _Sample:
     shift, turn = stamped.transform.translation, stamped.transform.rotation
     return _Sample(
-        stamp_to_ns(stamped.header.stamp),
+        stamp_to_ns(stamped.header.stamp) or arrival_ns,
         frame_name(stamped.header.frame_id),
         (shift.x, shift.y, shift.z),
         (turn.x, turn.y, turn.z, turn.w),
@@ -147,9 +211,9 @@ def _read_sample(stamped: Any) -> _Sample:
 
 
 def _is_valid(child: str, sample: _Sample) -> bool:
+    """Quaternions are often typed with two digits. `Rotation` normalises them."""
     named = bool(child and sample.parent) and child != sample.parent
-    unit = abs(hypot(*sample.quaternion) ** 2 - 1) < 0.01
-    return named and unit and isfinite(sum(sample.translation))
+    return named and 0.5 < hypot(*sample.quaternion) < 2.01 and isfinite(sum(sample.translation))
 
 
 def _first_from(history: list[_Sample], stamp_ns: int) -> int:
@@ -167,7 +231,7 @@ def _interpolate(history: list[_Sample], stamp_ns: int) -> _Link:
     return _Link(before, after, (stamp_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns))
 
 
-def _compose(links: list[_Link]) -> NDArray[np.float64]:
+def _compose(links: list[_Link]) -> Matrix:
     matrix = np.eye(4)
     for link in links:
         matrix = link.matrix() @ matrix

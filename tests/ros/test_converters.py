@@ -11,7 +11,9 @@ from sensor_msgs.msg import Image
 
 from sgg_perception.errors import ConfigError, InputError
 from sgg_perception.ros.converters import choose_converter
-from sgg_perception.sensors.encodings import decode_depth, decode_image
+from sgg_perception.sensors.depth_encodings import decode_depth
+from sgg_perception.sensors.encodings import decode_image
+from sgg_perception.sensors.tone_mapping import ToneMapper
 
 DEBIAN = Path("/usr/lib/python3/dist-packages/cv_bridge")
 WIDTH, HEIGHT = 12, 8
@@ -63,16 +65,14 @@ def test_both_converters_give_cv_bridges_pixels(oracle, encoding, padding, big_e
     expected = oracle.imgmsg_to_cv2(message(encoding, rows, 0, big_endian), "rgb8")
     sent = message(encoding, rows, padding, big_endian)
     assert np.array_equal(decode_image(sent, 1), expected)
-    assert np.array_equal(choose_converter("cv_bridge")(sent, 1), expected)
+    assert np.array_equal(ToneMapper()(choose_converter("cv_bridge")(sent, 1)), expected)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "dtype", "unit"), [("16UC1", ">u2", 1e-3), ("32FC1", ">f4", 1)]
-)
-def test_depth_has_cv_bridges_values(oracle, encoding, dtype, unit):
+@pytest.mark.parametrize(("encoding", "dtype"), [("16UC1", ">u2"), ("32FC1", ">f4")])
+def test_depth_has_cv_bridges_values(oracle, encoding, dtype):
     rows = np.random.default_rng(0).uniform(0, 5000, (HEIGHT, WIDTH)).astype(dtype)
     sent = message(encoding, rows, big_endian=True)
-    np.testing.assert_allclose(decode_depth(sent, 1), oracle.imgmsg_to_cv2(sent) * unit, rtol=1e-6)
+    np.testing.assert_allclose(decode_depth(sent, 1), oracle.imgmsg_to_cv2(sent), rtol=1e-6)
 
 
 def test_what_cv_bridge_cannot_convert_is_an_input_error(oracle):

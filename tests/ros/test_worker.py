@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from sgg_perception.config import Config
-from sgg_perception.ros.inbox import Inbox
 from sgg_perception.ros.worker import Worker
 from sgg_perception.sensors.assembler import FrameAssembler
+from sgg_perception.sensors.inbox import Inbox
 from sgg_perception.sensors.transforms import TransformBuffer
 from tests.sensors.camera_messages import camera_info, colour, depth, transform
 
@@ -35,7 +35,7 @@ def test_the_default_wait_covers_a_10_hz_pose_that_comes_80_ms_late():
             transforms.add(transform("map", "camera", now - 0.08))
         if ms % 30 == 0:
             camera.add_depth(depth(now))
-            inbox.put(colour(now), now)
+            inbox.put(camera.add_image(colour(now)), now)
         if arrival := inbox.take(now):
             poses.append(camera.assemble(arrival.message).pose)
     assert len(poses) >= 19 and all(pose is not None for pose in poses)

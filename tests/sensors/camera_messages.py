@@ -47,6 +47,8 @@ def camera_info(frame_id="camera", **changes):
         "height": 48,
         "k": [50, 0, 31.5, 0, 52, 23.5, 0, 0, 1],
         "p": [0] * 12,
+        "distortion_model": "plumb_bob",
+        "d": [0] * 5,
         "binning_x": 0,
         "binning_y": 0,
         "roi": Fields(x_offset=0, y_offset=0, width=0, height=0),

@@ -6,9 +6,14 @@ import pytest
 from sgg_perception.config import Config
 from sgg_perception.graph import Node, SceneGraph
 from sgg_perception.sensors.assembler import FrameAssembler
+from sgg_perception.sensors.pairing import Received
 from sgg_perception.sensors.transforms import TransformBuffer
 from tests.sensors.camera_messages import camera_info, colour, depth, image, transform
 from tests.tracking.scripts import builder
+
+
+def shown(message):
+    return Received.of(message, 0)
 
 
 def assembler(*depths, info=None, transforms=None, **settings):
@@ -21,15 +26,15 @@ def assembler(*depths, info=None, transforms=None, **settings):
 
 def test_a_camera_without_depth_never_waits():
     camera = assembler()
-    assert camera.is_ready(colour(1))
-    frame = camera.assemble(colour(1))
+    assert camera.is_ready(shown(colour(1)))
+    frame = camera.assemble(shown(colour(1)))
     assert (frame.stamp_ns, frame.frame_id, frame.stream) == (10**9, "camera", "front")
     assert (frame.depth, camera.problem) == (None, "")
 
 
 def test_the_depth_nearest_in_stamp_is_taken():
     camera = assembler(depth(0.985, 1000), depth(1.005, 2000), depth(1.018, 3000))
-    frame = camera.assemble(colour(1))
+    frame = camera.assemble(shown(colour(1)))
     assert frame.depth == pytest.approx(np.full((48, 64), 2.0))
     assert frame.intrinsics == (50, 52, 31.5, 23.5)
 
@@ -38,43 +43,44 @@ def test_an_image_waits_for_its_own_depth_and_transform():
     transforms = TransformBuffer()
     transforms.add(transform("map", "camera", 0.9))
     camera = assembler(depth(0.968), depth(0.984), transforms=transforms, target_frame="map")
-    assert not camera.is_ready(colour(1))
+    assert not camera.is_ready(shown(colour(1)))
     camera.add_depth(depth(1))
-    assert not camera.is_ready(colour(1))
+    assert not camera.is_ready(shown(colour(1)))
     transforms.add(transform("map", "camera", 1.1, (2, 0, 0)))
-    assert camera.is_ready(colour(1))
-    frame = camera.assemble(colour(1))
+    assert camera.is_ready(shown(colour(1)))
+    frame = camera.assemble(shown(colour(1)))
     assert (frame.pose_frame, *frame.pose[:3, 3]) == ("map", 1, 0, 0)
 
 
 def test_depth_that_is_always_a_little_early_is_not_waited_for():
-    assert assembler(depth(0.962), depth(0.995)).is_ready(colour(1))
+    assert assembler(depth(0.962), depth(0.995)).is_ready(shown(colour(1)))
 
 
 def test_a_looping_bag_is_paired_within_each_lap():
     camera = assembler()
     for lap, seconds in enumerate([10, 11, 30, 10, 11], 1):
-        assert lap == 1 or not camera.is_ready(colour(seconds))
+        assert lap == 1 or not camera.is_ready(shown(colour(seconds)))
         camera.add_depth(depth(seconds, 1000 * lap))
-        assert camera.is_ready(colour(seconds))
-        assert camera.assemble(colour(seconds)).depth[0, 0] == pytest.approx(lap)
+        assert camera.is_ready(shown(colour(seconds)))
+        assert camera.assemble(shown(colour(seconds))).depth[0, 0] == pytest.approx(lap)
 
 
 @pytest.mark.parametrize(
     ("message", "info", "cause"),
     [
         (depth(1.05), None, "0.050 s from the colour image"),
-        (depth(1, shape=(24, 32)), None, "not aligned to the 64x48 colour image"),
+        (depth(1, shape=(18, 32)), None, "not aligned to the 64x48 colour image"),
         (depth(1, frame_id="ir"), None, "depth in frame 'ir' is not aligned"),
         (depth(1), camera_info("ir"), "camera_info in frame 'ir' is not aligned"),
         (depth(1), camera_info(k=[0] * 9), "not calibrated"),
-        (depth(1), camera_info(width=128, height=96), "camera_info is for a 128x96 image"),
+        (depth(1), camera_info(width=128, height=72), "camera_info is for a 128x72 image"),
+        (depth(1), camera_info(k=[100, 0, 64, 0, 100, 48, 0, 0, 1]), "2 times the size"),
         (colour(1), None, "the depth image cannot be used"),
     ],
 )
 def test_unusable_depth_is_refused_by_name_and_the_image_goes_on(message, info, cause):
     camera = assembler(message, info=info)
-    frame = camera.assemble(colour(1))
+    frame = camera.assemble(shown(colour(1)))
     assert (frame.depth, frame.rgb.shape) == (None, (48, 64, 3))
     assert cause in camera.problem
 
@@ -83,16 +89,16 @@ def test_a_second_name_for_the_optical_frame_is_aligned():
     transforms = TransformBuffer()
     transforms.add(transform("camera", "twin", 0), static=True)
     camera = assembler(depth(1, frame_id="twin"), transforms=transforms)
-    assert camera.assemble(colour(1)).depth is not None
+    assert camera.assemble(shown(colour(1))).depth is not None
 
 
 def test_a_missing_transform_is_named_until_it_comes():
     transforms = TransformBuffer()
     camera = assembler(depth(1), transforms=transforms, target_frame="/map")
-    assert camera.assemble(colour(1)).pose is None
+    assert camera.assemble(shown(colour(1))).pose is None
     assert "no transform from 'camera' to 'map'" in camera.problem
     transforms.add(transform("map", "camera", 0), static=True)
-    assert (camera.assemble(colour(1)).pose_frame, camera.problem) == ("map", "")
+    assert (camera.assemble(shown(colour(1))).pose_frame, camera.problem) == ("map", "")
 
 
 def test_intrinsics_are_the_rectified_ones_after_cropping_and_binning():
@@ -104,13 +110,23 @@ def test_intrinsics_are_the_rectified_ones_after_cropping_and_binning():
         binning_y=2,
         roi=Fields(x_offset=200, y_offset=100, width=128, height=96),
     )
-    assert assembler(depth(1), info=info).assemble(colour(1)).intrinsics == (250, 200, 60, 70)
+    assert assembler(depth(1), info=info).assemble(shown(colour(1))).intrinsics == (
+        250,
+        200,
+        60,
+        70,
+    )
+
+
+def test_a_crop_that_is_written_into_the_calibration_is_kept():
+    info = camera_info(k=[50, 0, 5, 0, 52, 23.5, 0, 0, 1])
+    assert assembler(depth(1), info=info).assemble(shown(colour(1))).intrinsics.cx == 5
 
 
 def test_ros_1_spells_the_matrices_in_capitals():
     info = camera_info()
-    info.K, info.P = vars(info).pop("k"), vars(info).pop("p")
-    assert assembler(depth(1), info=info).assemble(colour(1)).intrinsics.fx == 50
+    info.K, info.P, info.D = (vars(info).pop(name) for name in "kpd")
+    assert assembler(depth(1), info=info).assemble(shown(colour(1))).intrinsics.fx == 50
 
 
 @pytest.mark.parametrize(
@@ -125,7 +141,7 @@ def test_a_plane_with_holes_is_a_metre_away_in_either_encoding(encoding, metre, 
     pixels = np.full((48, 64), metre)
     pixels[np.random.default_rng(0).random(pixels.shape) < 0.3] = hole
     pixels[:, 48:] = hole
-    frame = assembler(image(pixels, encoding, 1)).assemble(colour(1))
+    frame = assembler(image(pixels, encoding, 1)).assemble(shown(colour(1)))
     nodes = Node(0, "book", 0.9, (22, 14, 42, 34)), Node(1, "cup", 0.9, (50, 14, 62, 34))
     book, cup = builder()(SceneGraph(64, 48, nodes), frame).nodes
     assert book.position == pytest.approx((0, 0, 1), abs=0.02)

@@ -1,3 +1,4 @@
+import gzip
 import struct
 from io import BytesIO
 from types import SimpleNamespace
@@ -5,18 +6,26 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from sgg_perception.errors import InputError
-from sgg_perception.sensors.encodings import decode_depth, decode_image, decode_picture
+from sgg_perception.sensors import depth_encodings
+from sgg_perception.sensors.depth_units import DepthUnit
+from sgg_perception.sensors.encodings import decode_image, decode_picture
+from tests.sensors import encoders
 
 LIMIT = 64.0
 RED = np.full((4, 4, 3), (255, 0, 0), np.uint8)
 Y, U, V = 81, 90, 240  # red in BT.601
 ENCODINGS = ("rgb8", "bgra16", "bayer_rggb8", "bayer_bggr16", "yuyv", "nv21", "16UC1", "32FC1", "?")
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+
+
+def decode_depth(message, limit):
+    return DepthUnit(0).metres(depth_encodings.decode_depth(message, limit))
 
 
 def raw(encoding, data, width=4, height=4, step=None, big_endian=False):
@@ -71,6 +80,8 @@ def noise(shape=(32, 48, 3)):
         compressed("rgb8; jpeg compressed bgr8", saved(RED, "JPEG")),
         compressed("bgr8; png compressed bgr8", saved(RED, "PNG")),
         compressed("rgb8; png compressed rgb8", cv2.imencode(".png", RED)[1].tobytes()),
+        compressed("rgb8; tiff compressed ", cv2.imencode(".tiff", RED)[1].tobytes()),
+        compressed("bgr8; tiff compressed ", saved(RED, "TIFF")),
         compressed("bayer_gbrg8; png compressed ", saved(mosaic("gbrg"), "PNG")),
     ],
     ids=lambda message: getattr(message, "encoding", None) or message.format,
@@ -98,6 +109,46 @@ def test_row_padding_is_dropped():
 def test_grey_fills_the_range_whatever_its_bits(encoding, values):
     rgb = decode_image(raw(encoding, values.tobytes(), 3, 1), LIMIT)
     assert rgb.tolist() == [[[0] * 3, [128] * 3, [255] * 3]]
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize(
+    ("order", "format_"), [("rgb16", "rgb16; {} compressed "), ("bgr16", "{}")]
+)
+def test_ten_bit_colour_in_a_picture_is_not_black(kind, order, format_):
+    if (kind, order) == ("PNG", "rgb16"):
+        format_ += order
+    pixels = (RED if order == "rgb16" else RED[..., ::-1]).astype(np.uint16) * 4
+    data = cv2.imencode(f".{kind}", pixels)[1].tobytes()
+    rgb = decode_image(compressed(format_.format(kind.lower()), data), LIMIT)
+    np.testing.assert_allclose(rgb, RED, atol=2)
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
+def test_the_zstd_transport_is_read_in_both_its_forms(compress):
+    message = encoders.zstd(encoders.raw(noise(), "bgr8", None), compress)
+    assert np.array_equal(decode_image(message, LIMIT), noise()[..., ::-1])
+    for length in (3, 19, 200):
+        with pytest.raises(InputError):
+            decode_image(compressed("zstd", message.data[:length]), LIMIT)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [("PNG", "RGBA"), ("PNG", "LA"), ("WEBP", "RGBA"), ("GIF", "P"), ("TIFF", "RGBA")],
+)
+def test_what_is_transparent_in_a_file_is_not_seen(kind, mode):
+    alpha = np.zeros((4, 4, 1), np.uint8)
+    alpha[:2] = 255
+    picture, file = Image.fromarray(np.dstack([RED // 2, alpha])), BytesIO()
+    (picture if mode == "P" else picture.convert(mode)).save(file, kind, lossless=True)
+    rgb = decode_picture(file.getvalue(), LIMIT)
+    assert (rgb[2:] == 255).all() and (rgb[:2] < 130).all()
+
+
+def test_a_cameras_fourth_channel_is_not_transparency():
+    data = saved(np.dstack([RED, np.zeros((4, 4), np.uint8)]), "PNG")
+    assert np.array_equal(decode_image(compressed("png", data), LIMIT), RED)
 
 
 @pytest.mark.parametrize(
@@ -160,6 +211,14 @@ def depth_png(values):
         compressed("16UC1; compressedDepth png", bytes(12) + depth_png([1000, 0])),
         compressed("16UC1; compressedDepth", b"\xff" * 12 + depth_png([1000, 0])),
         compressed("16UC1; png compressed ", depth_png([1000, 0])),
+        raw("16UC1", struct.pack("<2H", 1000, 65535), 2, 1),
+        raw("16SC1", struct.pack("<2h", 1000, -1), 2, 1),
+        raw("64FC1", struct.pack("<2d", 1, np.nan), 2, 1),
+        compressed("32FC1; tiff compressed ", saved(np.array([[1, np.nan]], "f4"), "TIFF")),
+        compressed(
+            "32FC1; compressedDepth rvl",
+            struct.pack("<iff", 0, 10100, -1009) + encoders.rvl_bytes(np.array([[9091, 0]])),
+        ),
         # Stored as 10100 / metres - 1009.
         compressed(
             "32FC1; compressedDepth png",
@@ -185,6 +244,17 @@ def test_depth_is_metres_with_zero_for_a_hole(message):
 def test_what_is_not_depth_is_refused_by_name(message, cause):
     with pytest.raises(InputError, match=cause):
         decode_depth(message, LIMIT)
+
+
+@pytest.mark.parametrize("holes", [0, 0.3, 1])
+def test_rvl_is_exact_and_a_cut_one_is_refused(holes):
+    random = np.random.default_rng(0)
+    values = random.integers(1, 65536, (40, 50)) * (random.random((40, 50)) >= holes)
+    data = bytes(12) + encoders.rvl_bytes(values)
+    kind = "16UC1; compressedDepth rvl"
+    assert np.array_equal(depth_encodings.decode_depth(compressed(kind, data), LIMIT), values)
+    with pytest.raises(InputError, match="RVL"):
+        decode_depth(compressed(kind, data[:-4]), LIMIT)
 
 
 def test_a_real_robots_compressed_streams_match_its_raw_ones(data):
@@ -232,10 +302,21 @@ def test_any_raw_message_gives_an_image_or_an_input_error(encoding, width, heigh
 @seeded
 @pytest.mark.filterwarnings("ignore:::PIL")
 @given(
-    st.sampled_from(["jpeg", "bayer_rggb8; png compressed", "32FC1; compressedDepth png", ""]),
+    st.sampled_from(
+        [
+            "jpeg",
+            "bayer_rggb8; png compressed",
+            "32FC1; compressedDepth png",
+            "",
+            "zstd",
+            "16UC1; compressedDepth rvl",
+        ]
+    ),
     st.sampled_from(
         [
             *(saved(noise((6, 6, 3)), kind) for kind in ("JPEG", "PNG", "TIFF", "BMP", "GIF")),
+            bytes(12) + encoders.rvl_bytes(np.array([[500, 0, 9, 0, 0, 4000]])),
+            bytes(encoders.zstd(encoders.raw(RED, "rgb8", None)).data),
             struct.pack("<iff", 0, 1, 5) + depth_png([5, 0, 9]),
         ]
     ),

@@ -77,13 +77,54 @@ def test_a_late_message_takes_its_place(robot):
     assert where(robot, "odom", "base", 11) == pytest.approx((2, 0, 0))
 
 
-def test_a_jump_back_drops_dynamic_transforms_and_keeps_static_ones(robot):
-    robot.add(transform("odom", "base", 30))
-    robot.add(transform("map", "odom", 30))
-    assert not robot.can_lookup("odom", "base", 11 * SECOND)  # Older than the history.
-    robot.add(transform("odom", "base", 10, (5, 0, 0)))
-    assert where(robot, "odom", "camera", 10) == pytest.approx((6, 0, 0.5))
-    assert not robot.can_lookup("map", "odom", 30 * SECOND)
+def drive(buffer, stamps, x=lambda seconds: seconds, child="base"):
+    for seconds in stamps:
+        buffer.add(transform("odom", child, seconds, (x(seconds), 0, 0)))
+
+
+def tenths(start, stop):
+    return [number / 10 for number in range(round(10 * start), round(10 * stop))]
+
+
+def test_after_a_jump_back_the_old_run_never_answers_for_the_new(robot):
+    drive(robot, tenths(11.1, 14))
+    drive(robot, [10, 10.1], x=lambda _: 5)
+    assert where(robot, "odom", "camera", 10.05) == pytest.approx((6, 0, 0.5))
+    assert not robot.can_lookup("odom", "base", round(10.2 * SECOND))
+    assert where(robot, "odom", "base", 13.85)[0] == pytest.approx(13.85)  # An image still waits.
+    drive(robot, tenths(10.2, 13.8), x=lambda _: 5)
+    assert not robot.can_lookup("odom", "base", round(13.85 * SECOND))
+
+
+def test_only_ten_seconds_are_kept(robot):
+    drive(robot, range(12, 30))
+    assert [robot.can_lookup("odom", "base", s * SECOND) for s in (11, 20)] == [False, True]
+
+
+@pytest.mark.parametrize("odd", [1, 18, 25, 10**6])
+def test_one_wild_stamp_costs_no_history(odd):
+    buffer = TransformBuffer()
+    drive(buffer, [*tenths(19, 21), odd, *tenths(21, 21.3)], x=lambda s: -9 if s == odd else s)
+    for seconds in (20.45, 20.95, 21.15):
+        assert where(buffer, "odom", "base", seconds)[0] == pytest.approx(seconds)
+    assert not buffer.can_lookup("odom", "base", round(21.3 * SECOND))
+
+
+def test_two_publishers_with_two_clocks_disturb_neither_each_other_nor_other_frames():
+    buffer = TransformBuffer()
+    for seconds in tenths(20, 25):
+        drive(buffer, [seconds])
+        drive(buffer, [seconds, seconds - 2], x=lambda _, now=seconds: now, child="shared")
+    assert where(buffer, "odom", "base", 21.05)[0] == pytest.approx(21.05)
+    for stamp in (24.85, 22.85):
+        assert where(buffer, "odom", "shared", stamp)[0] == pytest.approx(24.85)
+
+
+@pytest.mark.parametrize("quaternion", [(0, 0, 0.714, 0.714), (0, 0, 0.7, 0.7), (0, 0, 1, 1)])
+def test_a_quaternion_typed_by_hand_is_normalised(quaternion):
+    buffer = TransformBuffer()
+    buffer.add(transform("map", "base", 0, quaternion=quaternion), static=True)
+    assert where(buffer, "map", "base", 0, (1, 0, 0)) == pytest.approx((0, 1, 0))
 
 
 def test_a_frame_that_changes_parent_is_not_interpolated_between_them():
@@ -105,3 +146,5 @@ def test_invalid_transforms_are_ignored_and_the_rest_of_the_message_is_kept():
     assert [name for name in ("a", "b", "c", "good") if buffer.can_lookup("map", name, 0)] == [
         "good"
     ]
+    with pytest.raises(TransformError, match="'a' is invalid"):
+        where(buffer, "map", "a", 0)

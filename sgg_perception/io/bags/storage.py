@@ -2,16 +2,19 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from mcap.reader import NonSeekingReader, SeekingReader
+from mcap.records import Channel, Message, Schema
 from rosbags import rosbag1
 
 from sgg_perception.errors import InputError
-from sgg_perception.io.bags.definitions import TRANSFORMS, typestore
+from sgg_perception.io.bags.definitions import CAMERA_TYPES
+from sgg_perception.io.bags.foreign_messages import guess_type, ros1_to_cdr, ros1_type, ros2_name
 
 END_OF_TIME = 2**63 - 1
 
@@ -46,34 +49,54 @@ class Storage(Protocol):
 
 
 class Mcap:
+    def __init__(self) -> None:
+        self._guessed: dict[str, str] = {}
+
     def contents(self, file: Path) -> Contents | None:
         with file.open("rb") as stream:
             summary = SeekingReader(stream).get_summary()
         if not (summary and summary.statistics and summary.chunk_indexes and summary.schemas):
             return None
-        statistics = summary.statistics
-        counts = statistics.channel_message_counts
-        topics = [
-            Topic(channel.topic, summary.schemas[channel.schema_id].name, counts.get(number, 0))
-            for number, channel in summary.channels.items()
-            if channel.schema_id
-        ]
+        statistics, topics = summary.statistics, []
+        for number, channel in summary.channels.items():
+            messages = statistics.channel_message_counts.get(number, 0)
+            kind = _stated_type(summary.schemas.get(channel.schema_id), channel)
+            if messages and not kind:
+                with closing(self.read(file, [channel.topic], 0, END_OF_TIME)) as rows:
+                    kind = next(rows)[1]
+            topics.append(Topic(channel.topic, kind, messages))
         return Contents(topics, statistics.message_start_time, statistics.message_end_time)
 
-    def read(self, file: Path, topics: Collection[str], start: int, stop: int) -> Iterator[Row]:
+    def read(
+        self, file: Path, topics: Collection[str], start: int, stop: int
+    ) -> Generator[Row, None, None]:
         with file.open("rb") as stream:
             reader = SeekingReader(stream, validate_crcs=True)
             found = reader.iter_messages(topics, starting_at=start, ending_before=stop)
-            for schema, channel, message in found:
-                if schema:
-                    yield channel.topic, schema.name, message.log_time, message.data
+            yield from starmap(self._row, found)
 
     def scan(self, file: Path) -> Iterator[Row]:
         with file.open("rb") as stream:
             found = NonSeekingReader(stream, validate_crcs=True).iter_messages(log_time_order=False)
-            for schema, channel, message in found:
-                if schema:
-                    yield channel.topic, schema.name, message.log_time, message.data
+            yield from starmap(self._row, found)
+
+    def _row(self, schema: Schema | None, channel: Channel, message: Message) -> Row:
+        topic, kind, data = channel.topic, _stated_type(schema, channel), message.data
+        if not kind:
+            kind = self._guessed[topic] = self._guessed.get(topic) or guess_type(data)
+        elif schema and channel.message_encoding == "ros1" and kind in CAMERA_TYPES:
+            data = ros1_to_cdr(data, schema.name, schema.data.decode())
+        return topic, kind, message.log_time, data
+
+
+def _stated_type(schema: Schema | None, channel: Channel) -> str:
+    """Empty for CDR without a schema, which recorders write when they find no definition."""
+    name, encoding = schema.name if schema else "", channel.message_encoding
+    if encoding in ("cdr", ""):
+        return ros2_name(name)
+    if encoding == "ros1" and name:
+        return ros1_type(name)
+    return f"{name or 'no schema'}, in {encoding} and not in ROS 2's encoding"
 
 
 class Sqlite:
@@ -126,16 +149,15 @@ class Ros1:
 
     def contents(self, file: Path) -> Contents:
         with rosbag1.Reader(file) as bag:
-            topics = [Topic(c.topic, _type(c.msgtype), c.msgcount) for c in bag.connections]
+            topics = [Topic(c.topic, ros1_type(c.msgtype), c.msgcount) for c in bag.connections]
             return Contents(topics, bag.start_time, bag.end_time - 1)
 
     def read(self, file: Path, topics: Collection[str], start: int, stop: int) -> Iterator[Row]:
         with rosbag1.Reader(file) as bag:
             if wanted := [c for c in bag.connections if c.topic in topics]:
                 for connection, time_ns, data in bag.messages(wanted, start, stop):
-                    kind = _type(connection.msgtype)
-                    cdr = bytes(typestore().ros1_to_cdr(data, kind))
-                    yield connection.topic, kind, time_ns, cdr
+                    cdr = ros1_to_cdr(data, connection.msgtype, connection.msgdef.data)
+                    yield connection.topic, ros1_type(connection.msgtype), time_ns, cdr
 
     def scan(self, file: Path) -> Iterator[Row]:
         raise InputError("its index is missing or damaged: run `rosbag reindex` on a copy")
@@ -146,15 +168,9 @@ def topic_name(topic: str) -> str:
     return f"/{topic.strip('/')}"
 
 
-def _type(ros1_type: str) -> str:
-    return TRANSFORMS if ros1_type == "tf/msg/tfMessage" else ros1_type
-
-
 def storage_for(head: bytes) -> Storage:
     """The format that a file's first 64 bytes announce."""
     if head.startswith(b"\x89MCAP"):
-        if head[17:].startswith(b"\x04\0\0\0ros1"):
-            raise InputError("it is an MCAP of ROS 1 messages: use the .bag that it was made from")
         return Mcap()
     if head.startswith(b"SQLite format 3"):
         return Sqlite()

@@ -31,6 +31,9 @@ class _Manifest(BaseModel):
 class SavedModel:
     """Reads `model.json` and an .npz file an image; docs/relation-model.md has the format."""
 
+    reads_pixels = False
+    """Its boxes are those of the whole source image, so a pipeline neither turns nor tiles it."""
+
     def __init__(self, folder: Path | str, settings: ModelSettings) -> None:
         self._folder, self._max_regions = Path(folder).expanduser(), settings.max_regions
         manifest = _read_manifest(self._folder / "model.json")

@@ -52,7 +52,7 @@ def test_a_realsense_bag_needs_no_topic_names(tmp_path):
         "/tf": transform("map", "optical", 0.0, 0),
         "/other_robot/tf": transform("map", "optical", 9.0, 0),
     }
-    assert camera_of(tmp_path, messages) == (COLOUR, DEPTH, INFO, ("/tf",), ())
+    assert camera_of(tmp_path, messages)[:5] == (COLOUR, DEPTH, INFO, ("/tf",), ())
 
 
 def test_several_cameras_are_listed_and_can_be_chosen(tmp_path):

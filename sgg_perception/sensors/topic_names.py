@@ -1,0 +1,29 @@
+"""What ROS's conventions let a topic's name say."""
+
+import re
+
+_TRANSPORT = re.compile("/(compressed(Depth)?|zstd|ffmpeg|foxglove|h26[45])$")
+
+
+def base_topic(topic: str) -> str:
+    """Without the suffix that image_transport adds."""
+    return _TRANSPORT.sub("", topic)
+
+
+def info_topic(topic: str) -> str:
+    """Where an image topic's `CameraInfo` belongs."""
+    return f"{base_topic(topic).rpartition('/')[0]}/camera_info"
+
+
+def transform_topics(topic: str, name: str) -> list[str]:
+    """`/tf` or `/tf_static`, and the same in each namespace of a topic, but not another robot's."""
+    parts = topic.split("/")
+    return ["/".join([*parts[:count], name]) for count in range(1, len(parts))]
+
+
+def named_rectified(topic: str) -> bool | None:
+    """Rectified, raw, or None if the name does not say. RealSense has `image_rect_raw`."""
+    words = set(re.split("[^a-z]+", topic.lower()))
+    if any(re.fullmatch("rect|rectified|undist(ort(ed)?)?", word) for word in words):
+        return True
+    return False if "raw" in words else None

@@ -1,0 +1,136 @@
+"""Each fault of a camera or recorder, from the bag to the mug's position."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sgg_perception import Config, Pipeline
+from sgg_perception.io.inputs import read_frames
+from tests.io.recordings import write_mcap
+from tests.sensors import encoders
+from tests.sensors.faults import FAULTS, OTHER_FAULTS, mixed
+from tests.sensors.table_scene import MUG, RedMug, table_recording
+
+NAMES = [name for group in FAULTS.values() for name in group]
+
+
+def mugs(recording, folder, **settings):
+    """The mug of each frame."""
+    config = Config(**{"target_frame": "map", "tracking": False, **settings})
+    pipeline = Pipeline(config, model=RedMug())
+    graphs = map(pipeline, read_frames(recording.write(folder / "a.mcap"), config))
+    return [next(node for node in graph.nodes if node.label == "cup") for graph in graphs]
+
+
+def positions(recording, folder, **settings):
+    return [mug.position for mug in mugs(recording, folder, **settings)]
+
+
+def assert_right(found, count=3):
+    """Only the mug's near side is seen, so the middle of its points lies a little in front."""
+    assert len(found) == count and None not in found
+    np.testing.assert_allclose(found, [MUG.centre] * count, atol=0.015)
+
+
+@pytest.mark.parametrize("name", ["none", *NAMES, *list(OTHER_FAULTS)[:6]])
+def test_the_mug_is_where_it_stands(name, tmp_path):
+    assert_right(positions(mixed(table_recording(), [name]), tmp_path))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_faults_can_be_mixed(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    names = [random.choice(list(group)) for group in FAULTS.values() if random.random() < 0.7]
+    assert_right(positions(mixed(table_recording(), names), tmp_path))
+
+
+def test_the_lens_of_these_tests_would_misplace_the_mug(tmp_path):
+    recording = mixed(table_recording(), ["plumb_bob lens"])
+    found = positions(recording, tmp_path, image_geometry="rectified")
+    assert np.linalg.norm(np.subtract(found, MUG.centre), axis=1).min() > 0.05
+
+
+def test_a_setting_says_that_a_topic_with_a_raw_name_is_rectified(tmp_path):
+    recording = replace(
+        mixed(table_recording(), ["rectified topic"]), image_topic="/camera/color/image"
+    )
+    assert_right(positions(recording, tmp_path, image_geometry="rectified"))
+
+
+@pytest.mark.parametrize(
+    ("names", "axes"),
+    [
+        (["body frame"], "link"),
+        (["upside down"], "optical"),
+        (["on its side", "body frame"], "link"),
+    ],
+)
+def test_without_a_target_frame_positions_have_the_axes_of_the_images_frame(names, axes, tmp_path):
+    recording = mixed(table_recording(), names)
+    up = {"upside down": "bottom", "on its side": "left"}.get(names[0], "auto")
+    found = mugs(recording, tmp_path, target_frame="", image_up=up)
+    for mug, take in zip(found, recording.takes, strict=True):
+        pose = take.pose @ np.linalg.inv(recording.mount) if axes == "link" else take.pose
+        assert mug.position_frame == recording.frame_id
+        assert (pose @ (*mug.position, 1))[:3] == pytest.approx(MUG.centre, abs=0.03)
+
+
+def lone_frame(name, optical):
+    """The images name a frame that hangs from `map` alone."""
+    recording = replace(table_recording(), frame_id=name)
+    recording = replace(recording, mount=np.eye(4)) if optical else recording
+
+    class Renamed:
+        def write(self, path):
+            entries = [entry for entry in recording.entries() if entry[0] != "/tf_static"]
+            for topic, _, message in entries:
+                if topic == "/tf":
+                    message.transforms[0].child_frame_id = name
+            return write_mcap(path, entries)
+
+    return Renamed()
+
+
+@pytest.mark.parametrize(
+    ("name", "optical"), [("camera_link", False), ("camera_link", True), ("cam0", True)]
+)
+def test_gravity_tells_a_frames_axes_where_the_tree_has_no_optical_frame(name, optical, tmp_path):
+    assert_right(positions(lone_frame(name, optical), tmp_path))
+
+
+@pytest.mark.parametrize(("name", "target"), [("rgbd_camera", "map"), ("camera_link", "")])
+def test_a_frame_in_doubt_gives_no_position_and_names_the_setting(name, target, tmp_path, caplog):
+    assert positions(lone_frame(name, False), tmp_path, target_frame=target) == [None] * 3
+    assert "set camera_axes to body" in caplog.text
+    assert_right(positions(lone_frame(name, False), tmp_path, camera_axes="body"))
+
+
+def test_depth_in_another_unit_needs_its_scale(tmp_path, caplog):
+    def centimetres(depth, header, _):
+        return encoders.float_metres(depth * 100, header)
+
+    recording = replace(table_recording(), encode_depth=centimetres)
+    assert positions(recording, tmp_path) == [None] * 3
+    assert "set depth_scale" in caplog.text
+    assert_right(positions(recording, tmp_path, depth_scale=0.01))
+
+
+@pytest.mark.parametrize("name", ["no camera stamps", "float millimetres"])
+def test_a_guess_is_made_known(name, tmp_path, caplog):
+    positions(mixed(table_recording(), [name]), tmp_path)
+    assert "3 of 3 frames rest on a guess" in caplog.text
+
+
+def test_a_cloud_of_another_camera_is_moved_into_this_one(tmp_path):
+    def cloud(depth, header, recording):
+        return encoders.cloud(depth, header, replace(recording, k=recording.depth_k))
+
+    recording = mixed(table_recording(), ["separate depth camera"])
+    assert_right(positions(replace(recording, encode_depth=cloud), tmp_path))
+
+
+def test_a_stamp_from_the_future_costs_only_its_own_frame(tmp_path):
+    found = positions(mixed(table_recording(7, 33), ["a stamp in the future"]), tmp_path)
+    assert found.pop(3) is None
+    assert_right(found, 6)
