@@ -31,14 +31,9 @@ def fitted(soft_masks: Array, boxes: Array, cut_boxes: Array) -> Array:
     """A model's n masks, for boxes that were cut to the image. Each then has some pixels."""
     if not soft_masks.size:
         return soft_masks
-    soft_masks, side = soft_masks.clip(0, 1), soft_masks.shape[-1]
-    if (is_cut := (boxes != cut_boxes).any(1)).any():
-        start, end = boxes[is_cut, None, :2], boxes[is_cut, None, 2:]
-        low, high = cut_boxes[is_cut, None, :2], cut_boxes[is_cut, None, 2:]
-        centres = low + (high - low) * (np.arange(side)[:, None] + 0.5) / side
-        across, down = ((centres - start) / np.maximum(end - start, 1e-6)).transpose(2, 0, 1)
-        rows, columns = _interpolation(down, side), _interpolation(across, side)
-        soft_masks[is_cut] = rows @ soft_masks[is_cut] @ columns.transpose(0, 2, 1)
+    soft_masks = soft_masks.clip(0, 1)
+    for row in np.flatnonzero((boxes != cut_boxes).any(1)).tolist():
+        soft_masks[row] = reframed(soft_masks[row], boxes[row], cut_boxes[row])
     # A model that doubts all of an object still says where it is likeliest.
     peaks = soft_masks.max((1, 2))
     faint = peaks <= 1.2 * INSIDE
@@ -46,9 +41,18 @@ def fitted(soft_masks: Array, boxes: Array, cut_boxes: Array) -> Array:
     return soft_masks
 
 
+def reframed(soft_mask: Array, box: Array, new_box: Array) -> Array:
+    """A mask that is stretched over `box`, as one over `new_box`."""
+    cells, sides = np.array(soft_mask.shape[::-1]), np.maximum(new_box[2:] - new_box[:2], 1e-6)
+    scale = (box[2:] - box[:2]) / sides
+    shift = (box[:2] - new_box[:2]) / sides * cells + (scale - 1) / 2
+    matrix = np.column_stack([np.diag(scale), shift])
+    return np.asarray(cv2.warpAffine(soft_mask, matrix, soft_mask.shape[::-1]))
+
+
 def sampled(soft_masks: Array, shares: tuple[float, ...]) -> Array:
     """n x k x k: the masks at k shares of their boxes' height and width."""
-    weights = _grid_interpolation(shares, soft_masks.shape[-1])
+    weights = _interpolation(shares, soft_masks.shape[-1])
     return np.asarray(weights @ soft_masks @ weights.T)
 
 
@@ -136,12 +140,8 @@ def _encode(window: Window, inside: Array, shape: Sequence[int]) -> Mask:
     return Mask((height, width), packed["counts"].decode())
 
 
-def _interpolation(shares: Array, side: int) -> Array:
-    """... x side: the weights that read a row of cells at these shares of its length."""
-    places = (shares * side - 0.5).clip(0, side - 1)
-    return np.asarray((1 - abs(places[..., None] - np.arange(side))).clip(min=0), np.float32)
-
-
 @lru_cache(maxsize=8)
-def _grid_interpolation(shares: tuple[float, ...], side: int) -> Array:
-    return _interpolation(np.array(shares), side)
+def _interpolation(shares: tuple[float, ...], side: int) -> Array:
+    """k x side: the weights that read a row of cells at k shares of its length."""
+    places = (np.array(shares) * side - 0.5).clip(0, side - 1)
+    return np.asarray((1 - abs(places[:, None] - np.arange(side))).clip(min=0), np.float32)

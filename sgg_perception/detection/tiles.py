@@ -11,12 +11,12 @@ from functools import reduce
 from math import ceil
 from operator import add
 
-import cv2
 import numpy as np
 
 from sgg_perception.boxes import iou
 from sgg_perception.detections import Array, Detections
 from sgg_perception.frame import Frame
+from sgg_perception.masks import reframed
 
 # In lengths of the picture's short side. An object as long as the overlap is whole in some tile.
 _LONGEST_WHOLE, _TILE, _OVERLAP = 2.5, 1.7, 0.7
@@ -107,19 +107,10 @@ def _merged(regions: Detections, groups: Array) -> Detections:
             continue
         box[row] = *regions.box[rows, :2].min(0), *regions.box[rows, 2:].max(0)
         if soft_mask.size:
-            pieces = (_in_box(regions.soft_mask[r], regions.box[r], box[row]) for r in rows)
+            pieces = (reframed(regions.soft_mask[r], regions.box[r], box[row]) for r in rows)
             soft_mask[row] = reduce(np.maximum, pieces)
         for names, probs in ((predicate, prob), (predicate.T, prob.T)):
             surest, each = rows[probs[rows].argmax(0)], np.arange(len(regions))
             names[row], probs[row] = names[surest, each], probs[surest, each]
     columns = {"box": box, "soft_mask": soft_mask, "predicate": predicate, "predicate_prob": prob}
     return regions.updated(**columns)[best].updated(id=np.arange(len(best)))
-
-
-def _in_box(soft_mask: Array, box: Array, larger: Array) -> Array:
-    """A mask that is stretched over `box`, as one over `larger`."""
-    cells, sides = np.array(soft_mask.shape[::-1]), np.maximum(larger[2:] - larger[:2], 1e-6)
-    scale = (box[2:] - box[:2]) / sides
-    shift = (box[:2] - larger[:2]) / sides * cells + (scale - 1) / 2
-    matrix = np.column_stack([np.diag(scale), shift])
-    return np.asarray(cv2.warpAffine(soft_mask, matrix, soft_mask.shape[::-1]))
