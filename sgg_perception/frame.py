@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from sgg_perception.errors import InputError
 
+_LONGEST_SIDE = 65_500  # that of a JPEG, in which form pictures are written
+
 
 class Intrinsics(NamedTuple):
     """A pinhole camera, in pixels of the colour image."""
@@ -90,6 +92,10 @@ class Frame:
 
 def check_image_size(width: int, height: int, max_megapixels: float) -> None:
     """Refuse an image past the limit. Decoders call this before they allocate it."""
+    if max(width, height) > _LONGEST_SIDE:
+        raise InputError(
+            f"a {width}x{height} image is over the limit of {_LONGEST_SIDE:,} pixels a side"
+        )
     if width * height > max_megapixels * 1e6:
         raise InputError(
             f"a {width}x{height} image is over the limit of {max_megapixels:g} megapixels "

@@ -1,6 +1,7 @@
 """Image to scene graph. The node, the command line and the evaluator all call this."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice, product
@@ -16,10 +17,10 @@ from sgg_perception.detection.detector import Detector
 from sgg_perception.detection.tiles import stitched, tiles_of
 from sgg_perception.detection.weighing import Weigher
 from sgg_perception.detections import Detections
-from sgg_perception.errors import ConfigError, DeviceLostError
+from sgg_perception.errors import ConfigError, DeviceLostError, InputError
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.placement import SURFACE
-from sgg_perception.graph import SceneGraph
+from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.models.loading import load_model
 from sgg_perception.models.protocol import SceneModel
 from sgg_perception.models.runtime.cuda_graph import CALLS_TO_CAPTURE, Graphed
@@ -34,6 +35,7 @@ from sgg_perception.sensors.preparation import FramePreparer
 from sgg_perception.sensors.upright import in_source_pixels
 
 Image = NDArray[np.uint8] | Frame
+_log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 _CAMERA_SIZES = (480, 640), (360, 640)  # only their shapes matter: 4:3 and 16:9
 
@@ -149,13 +151,26 @@ class Pipeline:
         """Take new values of the live settings. After a `ConfigError` nothing has changed."""
         if fixed := config.fixed_changes(self.config):
             raise ConfigError(f"{fixed[0]} cannot change while the pipeline runs")
-        filtering = config.classes or config.ignore_classes
-        labels = (SURFACE, *self.scene.taught.labels()) if filtering else ()
+        labels = self._other_labels(config) if config.classes or config.ignore_classes else ()
         detection = config.only(DetectionSettings)
         self._detector = Detector(self.model, detection, labels)
         if not self._weigher.serves(detection):
             self._weigher = Weigher(self.model, detection)
         self.config = self.scene.config = config
+
+    def _other_labels(self, config: Config) -> Collection[str]:
+        """What class filters may name besides the model's classes, forgotten labels included."""
+        taught, named = self.scene.taught, {*config.classes, *config.ignore_classes}
+        try:
+            labels = {SURFACE, *taught.labels()}
+        except InputError:
+            return named  # The damaged file is reported already, and may hold any name.
+        if not hasattr(self, "_detector") and not taught.file.path.exists():
+            return labels  # A first start with nothing taught: a strange name is a mistake.
+        kept = named & {*self.config.classes, *self.config.ignore_classes}
+        for name in sorted(kept - labels - {UNKNOWN, *self.model.classes}):
+            _log.warning("The class filters name %r, which is neither a class nor taught", name)
+        return labels | kept
 
     def _frame(self, image: Image) -> Frame:
         return self._prepare(image if isinstance(image, Frame) else Frame(image))

@@ -1,6 +1,10 @@
 """Scene graphs as JSON, one line each. docs/bags.md describes the format."""
 
+import logging
+from codecs import BOM_UTF8
+from collections.abc import Iterator
 from dataclasses import MISSING, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError, create_model
@@ -11,6 +15,7 @@ from sgg_perception.graph import Edge, Event, Node, SceneGraph, published_fields
 from sgg_perception.io.segmentation import Segmentation
 
 FORMAT_VERSION = 1
+_log = logging.getLogger(__name__)
 _FIRST = "id", "label", "unknown", "score", "box", "position", "visible", "size", "position_frame"
 
 
@@ -75,6 +80,20 @@ def graph_to_json(graph: SceneGraph) -> str:
         "events": graph.events,
     }
     return to_json(record, fallback=lambda number: number.tolist()).decode()
+
+
+def read_graph_lines(path: Path) -> Iterator[SceneGraph]:
+    """Raises `InputError`. A last line that a full disk or a crash cut short is only warned of."""
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                if (text := line.removeprefix(BOM_UTF8)).strip():
+                    yield graph_from_json(text)
+            except InputError as error:
+                if number == 1 or line.endswith(b"\n") or "EOF while" not in str(error):
+                    hint = " (the file must be UTF-8)" if b"\0" in line[:4] else ""
+                    raise InputError(f"{path}, line {number}: {error}{hint}") from error
+                _log.warning("%s, line %d is cut short, and is left out", path, number)
 
 
 def graph_from_json(line: str | bytes) -> SceneGraph:

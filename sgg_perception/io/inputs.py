@@ -19,7 +19,7 @@ from sgg_perception.io.bags.discovery import METADATA, is_split, natural_order
 from sgg_perception.io.bags.frames import bag_frames
 from sgg_perception.io.bags.storage import topic_name
 from sgg_perception.io.frame_selection import EVERYTHING, Expect, Selection
-from sgg_perception.io.graph_json import graph_from_json
+from sgg_perception.io.graph_json import read_graph_lines
 from sgg_perception.io.messages import graph_from_message
 from sgg_perception.io.video import video_frames
 from sgg_perception.prefetch import in_parallel
@@ -119,16 +119,7 @@ def read_graphs(path: Path, topic: str = "") -> Iterator[SceneGraph]:
     if path.is_dir() or is_bag(path):
         yield from _recorded_graphs(path, topic)
         return
-    with path.open(encoding="utf-8-sig") as lines:
-        try:
-            for number, line in enumerate(lines, 1):
-                try:
-                    if line.strip():
-                        yield graph_from_json(line)
-                except InputError as error:
-                    raise InputError(f"{path}, line {number}: {error}") from error
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path}: not JSON lines in UTF-8: {error}") from error
+    yield from read_graph_lines(path)
 
 
 def _recorded_graphs(path: Path, topic: str) -> Iterator[SceneGraph]:

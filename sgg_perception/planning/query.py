@@ -7,8 +7,8 @@ from typing import NamedTuple, get_args
 
 from sgg_perception.errors import InputError
 from sgg_perception.graph import UNKNOWN, Basis, Edge, Node, SceneGraph
+from sgg_perception.planning.possible_words import Vocabulary
 from sgg_perception.planning.synonyms import EVERYDAY_CLASSES, EVERYDAY_PREDICATES, meant
-from sgg_perception.planning.vocabulary import Vocabulary
 from sgg_perception.predicates import METRIC_PREDICATES, PREDICATES
 from sgg_perception.spelling import snake_case
 

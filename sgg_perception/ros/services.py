@@ -16,8 +16,8 @@ from sgg_perception.geometry.pairs import IMAGE_PREDICATES
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.messages import edges_to_messages, graph_to_message
+from sgg_perception.planning.possible_words import Vocabulary
 from sgg_perception.planning.query import Match, checked_basis, find
-from sgg_perception.planning.vocabulary import Vocabulary
 from sgg_perception.predicates import METRIC_PREDICATES
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.explain import describe

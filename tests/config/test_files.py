@@ -3,6 +3,7 @@ import pytest
 from sgg_perception import Config
 from sgg_perception.config.files import load_config, save_parameters
 from sgg_perception.errors import ConfigError
+from sgg_perception.io.bags.discovery import bag_files
 
 ROS = "/**:\n  ros__parameters:\n    iterations: 7\n    use_sim_time: true\n"
 
@@ -67,3 +68,9 @@ def test_assignments_override_a_saved_file(tmp_path):
     assert config == Config(
         iterations=9, method="simple", classes=["cup"], ignore_classes=["dining table", "tv"]
     )
+
+
+def test_a_bags_metadata_gets_the_same_care(tmp_path):
+    (tmp_path / "metadata.yaml").write_text("[" * 5000)
+    (tmp_path / "a.mcap").touch()
+    assert bag_files(tmp_path) == ([tmp_path / "a.mcap"], [])

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from sgg_perception.io.bags import BagWriter, typestore
+from sgg_perception.io.inputs import read_graphs
 from sgg_perception.io.messages import image_to_message
 from tests.io.recordings import colour_stream, scene, snapshot, write_mcap
 from tests.offline.stand_in import lines, sgg
@@ -115,3 +117,25 @@ def test_a_link_stays_a_link_and_a_device_is_written_in_place():
         heard = threads.submit(lines, "pipe")
         assert sgg("run", "photo.png", "--jsonl", "pipe").exit_code == 0
     assert heard.result() == lines("real.jsonl") and Path("pipe").is_fifo()
+
+
+def test_the_whole_lines_of_a_file_are_read_wherever_it_was_cut(caplog):
+    Path("photo.png").rename("椅.png")
+    sgg("run", "椅.png", "椅.png", "--jsonl", "all.jsonl")
+    first, second = Path("all.jsonl").read_bytes().splitlines(keepends=True)
+    for length in (*range(1, 400), len(second) - 2):
+        Path("cut.jsonl").write_bytes(first + second[:length])
+        assert len(list(read_graphs(Path("cut.jsonl")))) == 1
+    assert "cut.jsonl, line 2 is cut short" in caplog.text
+
+
+@pytest.mark.parametrize("size", [(2, 70_000), (70_000, 2), (2, 65_500), (65_500, 1)])
+def test_a_thin_picture_is_drawn_or_gets_one_line(size):
+    Image.new("RGB", size, (255, 0, 0)).save("thin.png")
+    outputs = "--pictures", "pictures", "--bag", "bag", "--report", "report.html"
+    result = sgg("run", "thin.png", *outputs)
+    if max(size) > 65_500:
+        (line,) = result.output.splitlines()
+        assert line.startswith("thin.png") and "65,500 pixels a side" in line
+    else:
+        assert Image.open("pictures/thin.graph.jpg").size == size

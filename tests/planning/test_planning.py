@@ -6,7 +6,7 @@ import pytest
 from sgg_perception.errors import InputError
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.planning import find, find_nodes, to_networkx, to_pddl, to_sentences
-from sgg_perception.planning.vocabulary import Vocabulary
+from sgg_perception.planning.possible_words import Vocabulary
 
 BOX = (0, 0, 1, 1)
 GRAPH = SceneGraph(

@@ -15,6 +15,7 @@ from sgg_perception.config import Config
 from sgg_perception.errors import SggError
 from sgg_perception.io.messages import stamp_from_ns
 from sgg_perception.ros.message_types import TYPES
+from tests.ros.importable.stand_ins import TABLE
 from tests.ros.support import (
     CUP_BOX,
     EVERYTHING,
@@ -147,6 +148,21 @@ def test_a_query_without_an_answer_says_why(live):
 def test_a_query_that_can_never_match_is_refused_without_waiting(live, pattern, basis, reason):
     with pytest.raises(SggError, match=reason):
         live.client.query(*pattern, basis=basis, wait=600)
+
+
+def test_a_metric_query_without_depth_has_no_answer(live):
+    live.show(picture({TABLE: (0, 0, 8, 8)}))
+    with pytest.raises(SggError, match="needs depth"):
+        live.client.query("cup", "on", basis="metric", wait=0)
+
+
+def test_a_blind_camera_gives_no_answer_until_it_sees_again(live):
+    live.show(picture())
+    live.show(np.zeros_like(picture()))
+    with pytest.raises(SggError, match=r"the camera is blind: .*black"):
+        live.client.query(wait=0)
+    live.show(picture())
+    assert live.client.query("cup", "on", wait=0).matches
 
 
 def test_a_dead_camera_and_a_reset_of_simulated_time_give_no_answer(sgg_node):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import yaml
 
+from sgg_perception.config.yaml_text import load_yaml
+
 METADATA = "metadata.yaml"
 _STORAGE = re.compile(r"^(?P<name>[^.].*?)(_\d+)?\.(mcap|db3)(\.zstd?)?$", re.IGNORECASE)
 
@@ -43,7 +45,7 @@ def _plain_name(name: str) -> str:
 
 def _listed(folder: Path) -> list[str]:
     try:
-        metadata = yaml.safe_load((folder / METADATA).read_bytes())["rosbag2_bagfile_information"]
+        metadata = load_yaml((folder / METADATA).read_bytes())["rosbag2_bagfile_information"]
         return [Path(name).name for name in metadata["relative_file_paths"]]
     except (OSError, yaml.YAMLError, KeyError, TypeError):
         return []
