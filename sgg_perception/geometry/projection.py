@@ -78,7 +78,7 @@ class DepthCamera:
         if self.lens:
             columns, rows = self.lens.undistort(*np.broadcast_arrays(columns, rows))
         rays = self.pose[:3, :3] @ [[1 / fx, 0, -cx / fx], [0, 1 / fy, -cy / fy], [0, 0, 1]]
-        scaled = np.stack([columns * depth, rows * depth, depth], dtype=np.float32)
+        scaled = np.array([columns * depth, rows * depth, depth], np.float32)
         points: Array = rays.astype(np.float32) @ scaled.reshape(3, -1)
         return points.reshape(scaled.shape)
 

@@ -161,8 +161,10 @@ def _to_rgb(pixels: NDArray[Any], encoding: str) -> NDArray[Any]:
     conversion = _COLOUR[encoding].to_rgb
     if conversion is None:
         return pixels
+    height, width = pixels.shape[:2]
+    if _COLOUR[encoding].channels == 2 and width % 2:  # OpenCV 4.5 would read past each row.
+        raise InputError(f"a {width}x{height} image cannot be {encoding}: its width is odd")
     try:
         return np.asarray(cv2.cvtColor(pixels, conversion))
     except cv2.error as error:
-        height, width = pixels.shape[:2]
         raise InputError(f"a {width}x{height} image cannot be {encoding}: {error.err}") from error

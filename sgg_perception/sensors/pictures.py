@@ -27,8 +27,9 @@ def read_picture(
     try:
         picture: Image.Image = Image.open(BytesIO(data), formats=_FORMATS)
         check_image_size(picture.width, picture.height, max_megapixels)
-        if _has_deep_colour(picture) and (picture.mode == "RGB" or not backdrop):
-            picture.load()
+        is_deep = _has_deep_colour(picture)
+        picture.load()  # Left to numpy 1.21, an error in this would be swallowed.
+        if is_deep and (picture.mode == "RGB" or not backdrop):
             return _deep_colour(data, upright=bool(backdrop))
         if backdrop:
             picture = ImageOps.exif_transpose(picture) or picture

@@ -74,9 +74,8 @@ def test_bad_inputs_get_a_line_each_and_the_rest_are_processed_in_order():
 
 
 def test_standard_output_holds_only_graphs():
-    result = sgg(
-        "run", "ten.mcap", "--jsonl", "-", "--start", "0.2", "--end", "0.7", "--stride", "2"
-    )
+    arguments = "run", "ten.mcap", "--jsonl", "-", "--start", "0.2", "--end", "0.7", "--stride", "2"
+    result = subprocess.run([*SGG, *arguments, *using()], capture_output=True)
     stamps = [json.loads(line)["stamp_ns"] for line in result.stdout.splitlines()]
     assert stamps == [EPOCH_NS + ms * MS for ms in (200, 400, 600)]
 
