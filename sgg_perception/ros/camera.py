@@ -73,7 +73,7 @@ class Camera:
             role: str, types: tuple[str, ...], keep: Callable[[Any, int], None], topic: str = ""
         ) -> None:
             def receive(message: Any) -> None:
-                keep(message, self._node.get_clock().now().nanoseconds)
+                keep(message, time.monotonic_ns())  # Simulated time may stand still.
                 on_message()
 
             self.inputs[role] = FollowingSubscription(
@@ -162,7 +162,8 @@ class Camera:
             self.fail(error)
             return
         for image in images[-1:]:
-            self.inbox.put(self.assembler.add_image(image, arrival_ns), time.monotonic())
+            now_ns = self._node.get_clock().now().nanoseconds
+            self.inbox.put(self.assembler.add_image(image, arrival_ns, now_ns), arrival_ns / 1e9)
         if not images:
             self.tally.count("skipped")
 

@@ -18,7 +18,7 @@ from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import Bag, Record
 from sgg_perception.io.bags.definitions import IMAGE
 from sgg_perception.io.bags.playback import Playback, Played
-from sgg_perception.io.bags.republishing import Outgoing, outgoing
+from sgg_perception.io.bags.republishing import Outgoing, outgoing, with_depth_info
 from sgg_perception.io.frame_selection import EVERYTHING, Expect, Selection
 from sgg_perception.io.messages import stamp_from_ns
 from sgg_perception.ros.harness import Harness
@@ -71,10 +71,12 @@ def replay(
             harness.listen_for_masks()
         harness.client.reset()
         player = _Player(harness, playback, lockstep=not realtime)
+        recorded = playback.as_recorded() if realtime else playback.in_pairing_order()
+        messages = with_depth_info(recorded, playback)
         if realtime:
-            yield from player.in_real_time(playback.as_recorded(), playback.start_ns)
+            yield from player.in_real_time(messages, playback.start_ns)
         else:
-            yield from player.in_lockstep(playback.in_pairing_order())
+            yield from player.in_lockstep(messages)
         if error := playback.final_error():
             yield error
 

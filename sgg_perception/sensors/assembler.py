@@ -75,9 +75,9 @@ class FrameAssembler:
         """Only a topic's name says whether its images are rectified."""
         self.geometry: Geometry = geometry_of(image, depth, self.settings.image_geometry)
 
-    def add_image(self, message: Any, arrival_ns: int = 0) -> Received:
+    def add_image(self, message: Any, arrival_ns: int = 0, now_ns: int | None = None) -> Received:
         """Note an image. Hand the result to `assemble` once it `is_ready`, or has waited enough."""
-        self._last_image = Received.of(message, arrival_ns, self._last_image)
+        self._last_image = Received.of(message, arrival_ns, self._last_image, now_ns)
         return self._last_image
 
     def add_depth(self, message: Any, arrival_ns: int = 0) -> None:
@@ -136,7 +136,8 @@ class FrameAssembler:
             if self.expects_depth:
                 shot = self._with_depth(shot)
                 if target:
-                    shot = shot._replace(pose=self.transforms.lookup(target, frame, image.taken_ns))
+                    pose = self.transforms.lookup(target, frame, image.taken_ns, image.slack_ns)
+                    shot = shot._replace(pose=pose)
             elif target:
                 raise InputError("target_frame is set, but no depth image has arrived")
         except InputError as error:
@@ -178,7 +179,9 @@ class FrameAssembler:
         with self._lock:
             depth = self._depths.take(image)
             infos = reversed(self._infos)
-            info = min(infos, key=lambda info: abs(info.stamp_ns - image.stamp_ns), default=None)
+            info = min(
+                infos, key=lambda i: i.is_timed * abs(i.stamp_ns - image.stamp_ns), default=None
+            )
         if info is None:
             raise InputError("depth has arrived, but no camera_info")
         self._aligner.check_info(info.frame_id, shot)

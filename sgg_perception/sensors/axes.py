@@ -87,7 +87,7 @@ def doubt(frame: str, reason: str) -> InputError:
 
 
 def _optical_descendant(frame: str, transforms: TransformBuffer) -> Matrix | None:
-    names = [name for name in transforms.descendants(frame) if "optical" in name.lower()]
+    names = transforms.descendants(frame, "optical")
     names = [name for name in names if re.search("colou?r|rgb", name.lower())] or names
     poses = [transforms.lookup(frame, name, None) for name in names]
     if any(pose[2, 2] > _ALONG for pose in poses):

@@ -17,11 +17,11 @@ _OTHER_CLOCK_NS = 3600 * SECOND_NS
 
 
 class Received(NamedTuple):
-    """A message, and when it came: by the node's clock, or by the recorder's."""
+    """A message, and when it came: on any steady clock, or by the recorder's."""
 
     message: Any
     stamp_ns: int
-    """The header's, or the arrival where that is 0."""
+    """The header's, or the time of arrival where that is 0."""
     arrival_ns: int
     is_timed: bool
     """False where the header's stamp is missing or stuck."""
@@ -29,19 +29,33 @@ class Received(NamedTuple):
     """For how long the stamp has not changed."""
 
     @classmethod
-    def of(cls, message: Any, arrival_ns: int, previous: Received | None = None) -> Received:
+    def of(
+        cls,
+        message: Any,
+        arrival_ns: int,
+        previous: Received | None = None,
+        now_ns: int | None = None,
+    ) -> Received:
+        """`now_ns` is the arrival by the clock of the stamps, if that is another one."""
         stamp_ns = stamp_to_ns(message.header.stamp)
-        if stamp_ns and previous and previous.stamp_ns == stamp_ns:
-            if memoryview(previous.message.data) == memoryview(message.data):
-                return previous  # An old picture must not be placed by today's depth and pose.
-            stuck_ns = previous.stuck_ns + arrival_ns - previous.arrival_ns
-            return cls(message, stamp_ns, arrival_ns, False, stuck_ns)
-        return cls(message, stamp_ns or arrival_ns, arrival_ns, bool(stamp_ns))
+        if not stamp_ns and arrival_ns:
+            return cls(message, arrival_ns if now_ns is None else now_ns, arrival_ns, False)
+        if previous is None or previous.stamp_ns != stamp_ns:
+            return cls(message, stamp_ns, arrival_ns, True)
+        if memoryview(previous.message.data) == memoryview(message.data):
+            return previous  # An old picture must not be placed by today's depth and pose.
+        stuck_ns = previous.stuck_ns + arrival_ns - previous.arrival_ns
+        return cls(message, stamp_ns, arrival_ns, False, stuck_ns)
 
     @property
     def taken_ns(self) -> int:
         """The moment whose transforms hold for it."""
         return self.stamp_ns + self.stuck_ns
+
+    @property
+    def slack_ns(self) -> int:
+        """How unsure that moment is."""
+        return 0 if self.is_timed else _ARRIVAL_TOLERANCE_NS
 
     @property
     def frame_id(self) -> str:

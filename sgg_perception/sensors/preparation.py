@@ -25,6 +25,8 @@ class _Stream:
     check_sight: BlindnessCheck = field(default_factory=BlindnessCheck)
     turns: int = 0
     is_warned: bool = False
+    told: set[str] = field(default_factory=set)
+    """The causes of blindness that have been logged."""
 
 
 class FramePreparer:
@@ -59,6 +61,11 @@ class FramePreparer:
     def _vetted(self, frame: Frame, stream: _Stream) -> Frame:
         if frame.stream is not None and not frame.blind and not _is_vetted(frame.rgb, frame):
             frame = replace(frame, blind=stream.check_sight(frame.rgb, frame.stamp_ns))
+            if frame.blind and frame.blind not in stream.told:
+                _log.warning(
+                    "%s is blind at %.2f s: %s", frame.stream, frame.stamp_ns / 1e9, frame.blind
+                )
+                stream.told.add(frame.blind)
         if frame.depth is None or _is_vetted(frame.depth, frame):
             return frame
         try:

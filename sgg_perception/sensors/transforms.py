@@ -82,14 +82,14 @@ class _History:
         if len(run) > 1:  # By the last but one, as the last may yet prove to be from the future.
             del run[: _first_from(run, run[-2].stamp_ns - HISTORY_NS)]
 
-    def at(self, stamp_ns: int) -> _Link | str:
+    def at(self, stamp_ns: int, slack_ns: int) -> _Link | str:
         """The link at a stamp, or else when it is known."""
         runs = filter(None, (self._current, self._former))
         run = min(runs, key=lambda run: abs(run[-1].stamp_ns - stamp_ns))
         first, last = run[0].stamp_ns, run[-1].stamp_ns
-        if not first <= stamp_ns <= last:
+        if not first - slack_ns <= stamp_ns <= last + slack_ns:
             return f"known only from {first / 1e9:.3f} to {last / 1e9:.3f} s"
-        link = _interpolate(run, stamp_ns)
+        link = _interpolate(run, min(max(stamp_ns, first), last))
         before, after = link.before.stamp_ns, link.after.stamp_ns
         if after - before > HISTORY_NS:
             return f"not known between {before / 1e9:.3f} and {after / 1e9:.3f} s"
@@ -144,12 +144,13 @@ class TransformBuffer:
             return False
         return True
 
-    def lookup(self, target: str, source: str, stamp_ns: int | None) -> Matrix:
+    def lookup(self, target: str, source: str, stamp_ns: int | None, slack_ns: int = 0) -> Matrix:
         """The 4 x 4 matrix that takes points from `source` to `target` at a stamp.
 
         None takes the latest of each link, which shows how a camera is mounted but not where it is.
+        A stamp that is itself unsure by `slack_ns` may lie that far outside what is known.
         """
-        target_links, source_links = self._path(target, source, stamp_ns)
+        target_links, source_links = self._path(target, source, stamp_ns, slack_ns)
         return np.asarray(np.linalg.inv(_compose(target_links)) @ _compose(source_links))
 
     def fixed_ancestors(self, frame: str) -> Iterator[str]:
@@ -159,19 +160,22 @@ class TransformBuffer:
             seen.add(frame)
             yield frame
 
-    def descendants(self, frame: str) -> list[str]:
+    def descendants(self, frame: str, word: str) -> list[str]:
+        """The frames below this one that have a word in their names."""
         frame = frame_name(frame)
         with self._lock:
-            children = sorted({*self._static, *self._dynamic} - {frame})
+            children = sorted(
+                c for c in {*self._static, *self._dynamic} - {frame} if word in c.lower()
+            )
             return [child for child in children if frame in self._ancestors(child, None)[0]]
 
     def _path(
-        self, target: str, source: str, stamp_ns: int | None
+        self, target: str, source: str, stamp_ns: int | None, slack_ns: int = 0
     ) -> tuple[list[_Link], list[_Link]]:
         """The links from each frame up to their nearest common ancestor."""
         with self._lock:
-            above_target, target_end = self._ancestors(frame_name(target), stamp_ns)
-            above_source, source_end = self._ancestors(frame_name(source), stamp_ns)
+            above_target, target_end = self._ancestors(frame_name(target), stamp_ns, slack_ns)
+            above_source, source_end = self._ancestors(frame_name(source), stamp_ns, slack_ns)
         for frame, links in above_source.items():
             if frame in above_target:
                 return above_target[frame], links
@@ -179,7 +183,9 @@ class TransformBuffer:
         when = "" if stamp_ns is None else f" at {stamp_ns / 1e9:.3f} s"
         raise TransformError(f"no transform from {source!r} to {target!r}{when}: {reason}")
 
-    def _ancestors(self, frame: str, stamp_ns: int | None) -> tuple[dict[str, list[_Link]], str]:
+    def _ancestors(
+        self, frame: str, stamp_ns: int | None, slack_ns: int = 0
+    ) -> tuple[dict[str, list[_Link]], str]:
         """Each frame above this one with the links to it, and what ended the walk early."""
         ancestors: dict[str, list[_Link]] = {}
         links: list[_Link] = []
@@ -189,7 +195,9 @@ class TransformBuffer:
             if frame in self._static:
                 link = _Link(self._static[frame], self._static[frame])
             elif history := self._dynamic.get(frame):
-                link = history.at(history.latest.stamp_ns if stamp_ns is None else stamp_ns)
+                link = history.at(
+                    history.latest.stamp_ns if stamp_ns is None else stamp_ns, slack_ns
+                )
             elif frame in self._invalid:
                 link = "invalid: it needs a parent, finite numbers and a quaternion other than 0"
             else:

@@ -37,8 +37,9 @@ def scene(*faults):
         ("upside down", "rectified topic", "RVL depth", "body frame", "no stamps at all"),
         ("separate depth camera", "float millimetres", "H.265"),
         ("cloud along x", "namespace"),
+        ("raw colour with rectified depth",),
     ],
-    ids=["Gazebo", "unregistered", "cloud"],
+    ids=["Gazebo", "unregistered", "cloud", "lens"],
 )
 def test_a_replay_gives_the_right_positions(faults, sgg_node, tmp_path):
     assert_right(sgg_node(**SETTINGS).play(scene(*faults).write(tmp_path / "a.mcap")))

@@ -134,3 +134,20 @@ def test_a_stamp_from_the_future_costs_only_its_own_frame(tmp_path):
     found = positions(mixed(table_recording(7, 33), ["a stamp in the future"]), tmp_path)
     assert found.pop(3) is None
     assert_right(found, 6)
+
+
+def test_a_simulations_first_stamp_of_0_is_a_time(tmp_path, caplog):
+    entries = table_recording().entries()
+    for _, _, message in entries:
+        for part in getattr(message, "transforms", [message]):
+            part.header.stamp.sec = 0
+    frames = list(read_frames(write_mcap(tmp_path / "a.mcap", entries), Config(target_frame="map")))
+    assert [frame.stamp_ns for frame in frames] == [0, 10**8, 2 * 10**8]
+    assert all(frame.pose is not None for frame in frames) and not caplog.text
+
+
+def test_without_stamps_the_last_image_takes_the_pose_that_came_just_before_it(tmp_path):
+    entries = mixed(table_recording(), ["no stamps at all"]).entries()
+    entries = [(topic, ms + 5 * ("tf" not in topic), message) for topic, ms, message in entries]
+    frames = read_frames(write_mcap(tmp_path / "a.mcap", entries), Config(target_frame="map"))
+    assert [frame.pose[0, 3] for frame in frames] == pytest.approx([0, 0.02, 0.04], abs=0.002)

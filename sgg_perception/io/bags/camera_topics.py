@@ -1,12 +1,19 @@
 """Finds the topics of a bag's camera."""
 
 import logging
+import re
 from collections.abc import Collection, Mapping
 from os.path import commonpath
 from typing import Any, Literal, NamedTuple
 
 from sgg_perception.errors import InputError
-from sgg_perception.io.bags.definitions import CAMERA_INFO, CLOUD, PICTURES, TRANSFORMS
+from sgg_perception.io.bags.definitions import (
+    CAMERA_INFO,
+    CAMERA_TYPES,
+    CLOUD,
+    PICTURES,
+    TRANSFORMS,
+)
 from sgg_perception.io.bags.reader import Bag
 from sgg_perception.io.bags.storage import topic_name
 from sgg_perception.io.bags.topic_kinds import Sample, sample_of
@@ -33,6 +40,7 @@ class Camera(NamedTuple):
     static_transforms: tuple[str, ...]
     depth_info: str = ""
     is_video: bool = False
+    starts_at_zero: bool = False
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -72,8 +80,17 @@ def find_camera(bag: Bag, image: str = "", depth: str = "", camera_info: str = "
     else:
         camera_info = topics.find_info(image)
     depth_info = topics.find_depth_info(depth, image, camera_info)
-    is_video = topics.samples[image].is_video
-    return Camera(image, depth, camera_info, moving, static, depth_info, is_video)
+    sample = topics.samples[image]
+    return Camera(
+        image,
+        depth,
+        camera_info,
+        moving,
+        static,
+        depth_info,
+        sample.is_video,
+        sample.starts_at_zero,
+    )
 
 
 class _Topics:
@@ -135,18 +152,23 @@ class _Topics:
         ):
             if len(set(map(base_topic, nearest := _nearest(image, topics)))) == 1:
                 return self._best_copy(nearest)
-        if unused := [t for t, sample in others.items() if sample.resembles_depth or t in clouds]:
-            cause = f"aligned to {image}" if depths else "known to be its depth"
-            hint = "Choose with --depth-topic"
-            _log.warning(
-                "%s: no 3D, as %s is not %s. %s", self._bag.path, ", ".join(unused), cause, hint
-            )
+        self._mention_unused(image, others, is_depth=bool(depths))
         return ""
+
+    def _mention_unused(self, image: str, others: Mapping[str, Sample], is_depth: bool) -> None:
+        unused = [t for t, s in others.items() if s.resembles_depth or s.is_named_depth]
+        if unused:
+            cause = f"aligned to {image}" if is_depth else "known to be its depth"
+            listed, hint = ", ".join(unused), "Choose with --depth-topic"
+            _log.warning("%s: no 3D, as %s is not %s. %s", self._bag.path, listed, cause, hint)
+        for name, kind, messages in self._bag.topics.values():
+            if messages and kind not in CAMERA_TYPES and re.search("RGBD|Disparity|Depth", kind):
+                _log.warning("%s: no 3D from %s, as %s is not read", self._bag.path, name, kind)
 
     def find_info(self, image: str) -> str:
         frame, beside = self.samples[image].frame_id, info_topic(image)
         in_frame = [topic for topic, theirs in self.info_frames.items() if theirs == frame]
-        if beside in in_frame or (beside in self.info_frames and not in_frame):
+        if beside in self.info_frames:
             return beside
         return self._only(_nearest(image, in_frame), "--info-topic")
 
@@ -182,13 +204,15 @@ class _Topics:
 def _first_messages(bag: Bag, topics: Collection[str]) -> dict[str, list[Any]]:
     """At least one of each topic, and more of those that come meanwhile."""
     found: dict[str, list[Any]] = {topic: [] for topic in topics}
+    spare = _SAMPLED_MESSAGES * len(topics)
     for record in bag.records(topics):
         try:
             if len(found[record.topic]) < _SAMPLED_MESSAGES:
                 found[record.topic].append(record.decode())
         except InputError:
             continue  # It is reported when its frame is read.
-        if all(found.values()) and len(found[record.topic]) == _SAMPLED_MESSAGES:
+        # Two of each show how the stamps run, but a slow topic is not waited for.
+        if all(found.values()) and (spare := spare - 1) < 0:
             break
     return found
 

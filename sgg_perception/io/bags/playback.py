@@ -29,6 +29,8 @@ class Played(NamedTuple):
     record: Record
     message: Any
     """Decoded. For a video packet, it is the image that the packet completed."""
+    arrival_ns: int
+    """When it was recorded; or 0 in a simulation's first moment, whose stamp is rightly 0."""
     shot: Shot | None = None
     """For an image in pairing order."""
 
@@ -73,14 +75,13 @@ class Playback:
             if isinstance(played, InputError):
                 yield played
                 continue
-            time_ns = played.record.time_ns
-            now = (time_ns - self.bag.start_ns) / 1e9
+            now = (played.record.time_ns - self.bag.start_ns) / 1e9
             just_before = now - 1e-7  # What comes as the wait ends is still in time.
             yield from due(just_before)
             if played.role == "image":
-                inbox.put((played, assembler.add_image(played.message, time_ns)), now)
+                inbox.put((played, assembler.add_image(played.message, played.arrival_ns)), now)
             else:
-                self._add_context(played.role, played.message, time_ns)
+                self._add_context(played.role, played.message, played.arrival_ns)
                 yield played
             yield from due(just_before)
         yield from due(inf)
@@ -110,6 +111,7 @@ class Playback:
 
     def _decoded(self) -> Iterator[Played | InputError]:
         roles, last_image = self.camera.roles, None
+        is_first_moment = self.camera.starts_at_zero
         for record in self._records():
             role = roles[record.topic]
             is_passed_over = role == "image" and not self._is_selected(record)
@@ -120,16 +122,24 @@ class Playback:
             except InputError as error:
                 yield self.bag.placed(error, record.time_ns)
                 continue
+            if role == "image" and last_image:
+                is_first_moment = False
+            arrival_ns = 0 if is_first_moment else record.time_ns
             if role != "image":
-                yield Played(role, record, message)
+                yield Played(role, record, message, arrival_ns)
                 continue
             last_image = record
             try:
-                yield from (Played(role, record, image) for image in self._video.images(message))
+                yield from (
+                    Played(role, record, image, arrival_ns) for image in self._video.images(message)
+                )
             except InputError as error:
                 raise InputError(f"{self.bag.path}: {record.topic}: {error}") from error
         if last_image:
-            yield from (Played("image", last_image, image) for image in self._video.finish())
+            yield from (
+                Played("image", last_image, image, last_image.time_ns)
+                for image in self._video.finish()
+            )
 
     def _records(self) -> Iterator[Record]:
         bag, camera = self.bag, self.camera

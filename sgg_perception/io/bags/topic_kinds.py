@@ -11,6 +11,7 @@ from sgg_perception.sensors.clouds import is_cloud
 from sgg_perception.sensors.depth_encodings import decode_depth
 from sgg_perception.sensors.encodings import decode_pixels, unpacked
 from sgg_perception.sensors.pictures import read_picture
+from sgg_perception.sensors.stamps import JUMP_NS, stamp_to_ns
 from sgg_perception.sensors.topic_names import base_topic
 from sgg_perception.sensors.video_packets import codec_of, header_of
 
@@ -34,13 +35,19 @@ class Sample(NamedTuple):
     is_video: bool = False
     resembles_depth: bool = False
     is_named_depth: bool = False
+    starts_at_zero: bool = False
+    """Whether its first stamp is 0 as a simulation's is, and not for want of a stamp."""
 
 
 def sample_of(topic: str, messages: Sequence[Any]) -> Sample:
     """By the first of the messages that decodes."""
     samples = (_sample(topic, message) for message in messages)
     first = next(samples, Sample("depth" if "compressedDepth" in topic else "colour"))
-    return first if first.decodes else next((s for s in samples if s.decodes), first)
+    sample = first if first.decodes else next((s for s in samples if s.decodes), first)
+    stamps = [stamp_to_ns(header_of(message).stamp) for message in messages[:2]]
+    return sample._replace(
+        starts_at_zero=len(stamps) == 2 and stamps[0] == 0 < stamps[1] <= JUMP_NS
+    )
 
 
 def _sample(topic: str, message: Any) -> Sample:
@@ -48,7 +55,7 @@ def _sample(topic: str, message: Any) -> Sample:
     if is_cloud(message):
         is_grid = 1 < message.height > message.width / _WIDEST_CAMERA
         is_cameras = is_grid or "optical" in frame_id
-        return Sample("cloud" if is_cameras else "other", frame_id, True, False, is_grid, True)
+        return Sample("cloud" if is_cameras else "other", frame_id, True, is_named_depth=is_cameras)
     if codec_of(message):
         return Sample("colour", frame_id, decodes=True, is_video=True)
     encoding = _encoding(message)

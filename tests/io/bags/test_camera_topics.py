@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from rosbags.typesys import get_types_from_msg
 
 from sgg_perception.io.bags import Bag, find_camera
 from tests.io.recordings import (
     COLOUR,
     DEPTH,
     INFO,
+    STORE,
     camera_info,
     header,
     image,
@@ -89,3 +91,11 @@ def test_of_all_the_copies_that_a_recorder_takes_one_that_decodes_is_used(tmp_pa
     ]
     assert camera_of(tmp_path, *copies, colour=False)[:2] == (f"{COLOUR}/zstd", f"{DEPTH}/zstd")
     assert camera_of(tmp_path, *copies, (DEPTH, depth))[:2] == (COLOUR, DEPTH)
+
+
+def test_depth_that_cannot_be_read_is_mentioned(tmp_path, caplog):
+    kind = "realsense2_camera_msgs/msg/RGBD"
+    STORE.register(get_types_from_msg("std_msgs/Header header", kind))
+    eight_bits = "/camera/depth", image(scene()[..., 0].copy(), 0, "mono8")
+    assert camera_of(tmp_path, eight_bits, ("/rgbd", STORE.types[kind](header(0)))).depth == ""
+    assert "/camera/depth is not" in caplog.text and f"/rgbd, as {kind}" in caplog.text
