@@ -30,7 +30,7 @@ def pack(annotations: Path, bag: Path, force: bool, config: Config) -> None:
     from sgg_perception.offline import convert
     from sgg_perception.spelling import counted
 
-    summary, keyed = convert.pack(annotations, bag, config, force)
+    summary, keyed = convert.pack(annotations, bag, config.max_megapixels, force)
     done = f"Wrote {counted(summary.frames, 'image')} to {bag}, and their annotations to {keyed}"
     click.echo(done, err=True)
     exit_by(summary)

@@ -8,6 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from sgg_perception.config import Config
+from sgg_perception.config.geometry import GeometrySettings
 from sgg_perception.errors import ConfigError, InputError
 from sgg_perception.evaluation.aliases import Aliases
 from sgg_perception.evaluation.given_boxes import predcls_graphs, sgcls_graph
@@ -45,6 +46,7 @@ def evaluate_model(
             f"{task} gives true boxes to the package's own relation model, which {config.model} "
             "does not use. Score that model's own output for the task with --predictions"
         )
+    geometry = config.only(GeometrySettings)
     if task == "predcls":
         # It opens no file, so file names may be missing or repeated: numbers tell images apart.
         numbered = (replace(image, stamp_ns=n) for n, image in enumerate(annotations.images))
@@ -52,7 +54,7 @@ def evaluate_model(
         relations = load_relation_model(config.relation_model, annotations.classes)
         return {
             "given boxes": score(
-                predcls_graphs(annotations, relations, config), annotations.classes
+                predcls_graphs(annotations, relations, geometry), annotations.classes
             )
         }
 
@@ -67,7 +69,7 @@ def evaluate_model(
         relations = load_relation_model(config.relation_model, classes)
         graphs = [
             sgcls_graph(
-                annotations.images[place], pipeline.model(frame), classes, relations, config
+                annotations.images[place], pipeline.model(frame), classes, relations, geometry
             )
             for frame in _readable(frames)
             if (place := index.find(frame)) is not None

@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from sgg_perception.boxes import node_boxes
-from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations, write_annotations
@@ -35,7 +34,7 @@ from sgg_perception.viz.style import is_statement
 _SPACING_NS = 1_000_000_000
 
 
-def pack(annotations: Path, bag: Path, config: Config, force: bool) -> tuple[Summary, Path]:
+def pack(annotations: Path, bag: Path, max_megapixels: float, force: bool) -> tuple[Summary, Path]:
     """Annotated images as a bag, and beside it the same annotations keyed by stamp."""
     original = read_annotations(annotations)
     images, keyed = original.images, Path(f"{bag}.json")
@@ -48,7 +47,7 @@ def pack(annotations: Path, bag: Path, config: Config, force: bool) -> tuple[Sum
         raise InputError(f"{annotations}: it lists no images")
 
     summary, packed = Summary(), []
-    frames = in_parallel(lambda image: read_annotated(image, config.max_megapixels), images)
+    frames = in_parallel(lambda image: read_annotated(image, max_megapixels), images)
     with new_bag(bag) as writer, summary.noting_interrupt():
         for number, (image, frame) in enumerate(frames, 1):
             try:
