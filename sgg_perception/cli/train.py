@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -39,30 +39,49 @@ def command() -> None:
 )
 @weights_option
 @force_option
-@click.option("--steps", default=6000, type=click.IntRange(1))
+@click.option("--steps", default=5500, type=click.IntRange(1))
+@click.option(
+    "--views", default=6400, type=click.IntRange(1), help="Each takes about 4 MB in the cache."
+)
+@click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder that keeps the views for another run. Without it they are deleted.",
+)
+@click.option("--teacher", type=FILE, help="Heads to start from, and whose features to learn.")
 @seed_option
 @with_config
 def proposals(
     data: tuple[tuple[Path, float], ...],
     out: Path,
     force: bool,
-    steps: int,
-    seed: int,
+    teacher: Path | None,
     config: Config,
+    **recipe: Any,
 ) -> None:
-    """Train the head that finds objects of any class. Load it with `proposal_weights`."""
-    from sgg_perception.models.backbone_weights import load_detr
-    from sgg_perception.models.runtime.prepare import prepare
-    from sgg_perception.models.runtime.targets import torch_target
-    from sgg_perception.models.weights import save_trained
-    from sgg_perception.training.heads.fit_proposals import train_proposals
-    from sgg_perception.training.heads.photos import load_photos
+    """Train the heads that find, name and outline objects. Load them with `proposal_weights`."""
+    from sgg_perception.training.heads.recipes import train_proposals_file
 
-    claim_output(out, force, *(path for path, _ in data))
-    photos = [photo for item in data for photo in load_photos(*item, config.max_megapixels)]
-    target = torch_target(config)
-    detr = prepare(load_detr(config.detector_weights), target)
-    save_trained(out, "proposals", train_proposals(detr, target, photos, steps, seed))
+    claim_output(out, force, teacher, *(path for path, _ in data))
+    train_proposals_file(out, data, teacher, config, **recipe)
+    click.echo(f"Wrote {out}")
+
+
+@command.command()
+@click.argument("annotations", nargs=-1, required=True, type=FILE)
+@weights_option
+@force_option
+@click.option("--epochs", default=8, type=click.IntRange(1))
+@seed_option
+@with_config
+def pairs(
+    annotations: tuple[Path, ...], out: Path, force: bool, epochs: int, seed: int, config: Config
+) -> None:
+    """Teach the heads in `proposal_weights` to read relations from pixels, and write them anew."""
+    from sgg_perception.training.heads.recipes import train_pairs_file
+
+    claim_output(out, force, *annotations)
+    train_pairs_file(out, annotations, config, epochs, seed)
     click.echo(f"Wrote {out}")
 
 

@@ -12,6 +12,7 @@ from sgg_perception.cli.results import claim_output
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
+    from sgg_perception.tuning.calibration import Kind
 
 
 @click.command(context_settings={"show_default": True})
@@ -30,6 +31,12 @@ if TYPE_CHECKING:
     metavar="LEAST MOST",
     help="Bounds on the inference's updates.",
 )
+@click.option(
+    "--fixtures",
+    multiple=True,
+    type=FILE,
+    help="More annotations, which label fixtures and leave other objects out.",
+)
 @aliases_option
 @with_config
 def command(
@@ -39,6 +46,7 @@ def command(
     known_precision: float,
     unknown_precision: float,
     iterations: tuple[int, int],
+    fixtures: tuple[Path, ...],
     aliases: Path | None,
     config: Config,
 ) -> None:
@@ -52,14 +60,17 @@ def command(
     from sgg_perception.tuning.cache import run_model
     from sgg_perception.tuning.tune import tune
 
-    claim_output(out, force, *annotations, aliases)
+    claim_output(out, force, *annotations, *fixtures, aliases)
     table = read_aliases(aliases)
     model = Pipeline(config).model
     sets = [run_model(model, path, config, table) for path in annotations]
-    precisions = {"known": known_precision, "unknown": unknown_precision}
+    fixture_sets = [run_model(model, path, config, table) for path in fixtures]
+    precisions: dict[Kind, float] = {"known": known_precision, "unknown": unknown_precision}
     bounds = range(min(iterations), max(iterations) + 1)
-    tuned = tune(model, sets, config, precisions, bounds, click.echo)
+    tuned = tune(model, sets, fixture_sets, config, precisions, bounds, click.echo)
     # The tuned values only hold for the model that they were fitted to, so that goes along.
     given = config.model_dump(mode="json", exclude_defaults=True)
+    if fingerprint := getattr(model, "fingerprint", ""):
+        tuned["tuned_for"] = fingerprint
     save_parameters(out, given | tuned)
     click.echo(f"Wrote {out}")

@@ -35,7 +35,7 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.31, "The least confidence of a known object.", live=True, ge=0.0, le=1.0
+        0.31, "The least confidence of a known object or a fixture.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
         0.36, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
@@ -64,6 +64,13 @@ class PublishSettings(Settings):
     unknown_calibration: tuple[float, ...] = setting(
         (-1.779, 0.0, 2.051, 2.209, -4.516, 2.924),
         "Weights of an unknown object's confidence, from `sgg tune`.",
+        live=True,
+        min_length=6,
+        max_length=6,
+    )
+    fixture_calibration: tuple[float, ...] = setting(
+        (0.0, 1.0, 1.0, 0.0, 0.0, 0.0),
+        "Weights of a fixture's confidence, from `sgg tune`.",
         live=True,
         min_length=6,
         max_length=6,

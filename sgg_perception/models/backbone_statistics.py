@@ -38,7 +38,7 @@ class Statistics(NamedTuple):
 
     @classmethod
     def load(cls, path: Path = SHIPPED_STATISTICS) -> Statistics:
-        tensors = load_trained(path, "statistics")
+        tensors, _ = load_trained(path, "statistics")
         ranges: dict[str, dict[str, dict[str, Tensor]]] = defaultdict(lambda: defaultdict(dict))
         try:
             scale = torch.stack([tensors.pop("appearance.mean"), tensors.pop("appearance.std")])

@@ -7,11 +7,10 @@ from pathlib import Path
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.models.backbone_statistics import SHIPPED_STATISTICS, Ranges, Statistics
 from sgg_perception.models.backbone_weights import load_detr, load_dinov2
-from sgg_perception.models.coco import CLASSES
+from sgg_perception.models.heads.storage import load_heads, shipped_heads
 from sgg_perception.models.hub import CHECKPOINTS, DETR, file_digest
 from sgg_perception.models.network import SceneNetwork
 from sgg_perception.models.relations.model import SHIPPED_RELATIONS, load_relation_model
-from sgg_perception.models.weights import SHIPPED, load_head
 
 
 class Bundle:
@@ -19,14 +18,15 @@ class Bundle:
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        shipped = SHIPPED / "proposals.safetensors", SHIPPED_RELATIONS, SHIPPED_STATISTICS
+        shipped = shipped_heads(settings.quality), SHIPPED_RELATIONS, SHIPPED_STATISTICS
         chosen = settings.proposal_weights, settings.relation_model, settings.statistics_file
         files = [Path(c).expanduser() if c else s for c, s in zip(chosen, shipped, strict=True)]
-        self._head_file, self._relations_file, statistics_file = map(str, files)
+        self._heads_file, self.relations_file, statistics_file = files
 
-        self.classes = CLASSES
-        self.predicates = load_relation_model(self._relations_file, self.classes).predicates
-        reads = {name.partition(".")[0] for name in load_head(self._head_file).layout.reads}
+        heads = load_heads(self._heads_file)
+        self.classes = heads.classes
+        self.predicates = load_relation_model(str(self.relations_file), self.classes).predicates
+        reads = {name.partition(".")[0] for name in heads.layout.reads}
         self.folders = {
             name: getattr(settings, checkpoint.setting)
             for name, checkpoint in CHECKPOINTS.items()
@@ -35,7 +35,7 @@ class Bundle:
         """The backbones in use, each with the folder of its weights, or "" for the stock ones."""
         digests = {name: CHECKPOINTS[name].digest(folder) for name, folder in self.folders.items()}
 
-        measured = Statistics.load(Path(statistics_file)).ranges
+        measured = Statistics.load(statistics_file).ranges
         self.int8_ranges: dict[str, Ranges] | None = None
         """For each backbone. None unless they were measured on these very weights."""
         if measured.keys() >= set(digests.values()):
@@ -53,11 +53,14 @@ class Bundle:
 
     def network(self) -> SceneNetwork:
         """A new one, in float32 on the CPU."""
+        heads = load_heads(self._heads_file)
+        if heads.layout.relation_model != file_digest(self.relations_file):
+            heads.pairs = None  # its corrections would be wrong for another relation model
         return SceneNetwork(
             load_detr(self.folders["detr"]),
             load_dinov2(self.folders["dinov2"]) if "dinov2" in self.folders else None,
-            load_head(self._head_file),
-            load_relation_model(self._relations_file, self.classes),
+            heads,
+            load_relation_model(str(self.relations_file), self.classes),
             Statistics.load().appearance_scale,
             self._settings.max_regions,
         ).eval()

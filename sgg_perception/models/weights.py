@@ -9,41 +9,30 @@ from safetensors.torch import save
 from torch import Tensor
 
 from sgg_perception.errors import ModelError
-from sgg_perception.models.heads.proposals import Layout, ProposalHead
 
 SHIPPED = Path(__file__).parents[1] / "weights"
-FORMAT_VERSION = 1
-
-_HEAD_RENAMES = {
-    "from_fine": "laterals.0",
-    "from_middle": "laterals.1",
-    "from_encoded": "laterals.2",
-}
+_VERSIONS = {"proposals": 2}
+"""The format of each kind of file, where it is past 1."""
 
 
-def load_head(path: str = "") -> ProposalHead:
-    file = Path(path).expanduser() if path else SHIPPED / "proposals.safetensors"
-    head = ProposalHead(Layout())
-    tensors = load_trained(file, "proposals")
-    head.load_state_dict({renamed(name, _HEAD_RENAMES): v for name, v in tensors.items()})
-    return head.eval().requires_grad_(False)
-
-
-def save_trained(path: Path, kind: str, tensors: Mapping[str, Tensor]) -> None:
+def save_trained(path: Path, kind: str, tensors: Mapping[str, Tensor], about: str = "") -> None:
     contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
-    path.write_bytes(save(contiguous, {"kind": kind, "version": str(FORMAT_VERSION)}))
+    metadata = {"kind": kind, "version": str(_VERSIONS.get(kind, 1)), "about": about}
+    path.write_bytes(save(contiguous, metadata))
 
 
-def load_trained(path: Path, kind: str) -> dict[str, Tensor]:
+def load_trained(path: Path, kind: str) -> tuple[dict[str, Tensor], str]:
+    """The tensors in float32, and what was saved about them."""
     tensors, metadata = read_tensors(path)
     if metadata.get("kind") != kind:
         raise ModelError(f"{path} is not a file from `sgg train {kind}`")
-    if metadata.get("version") != str(FORMAT_VERSION):
+    newest = _VERSIONS.get(kind, 1)
+    if metadata.get("version") not in [str(number) for number in range(1, newest + 1)]:
         raise ModelError(
             f"{path} has format version {metadata.get('version')}, "
-            f"and this release reads version {FORMAT_VERSION}"
+            f"and this release reads up to version {newest}"
         )
-    return {name: tensor.float() for name, tensor in tensors.items()}
+    return {name: tensor.float() for name, tensor in tensors.items()}, metadata.get("about", "")
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:

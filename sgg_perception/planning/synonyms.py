@@ -23,8 +23,8 @@ CLASS_ALIASES = (
     "handle door_handle",
     "cabinet cupboard",
     "counter countertop",
-    "shelf shelves",
-    "curtain curtains",
+    "shelf shelves bookshelf",
+    "curtain curtains shower_curtain",
 )
 PREDICATE_ALIASES = (
     "on on_top_of on_the_top_of",

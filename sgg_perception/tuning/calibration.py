@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from sgg_perception.config import Config
-from sgg_perception.detection.confidence import confidence_features
+from sgg_perception.detection.confidence import Terms, confidence_terms, is_fixture
 from sgg_perception.detection.detector import Detector
 from sgg_perception.detections import Array
 from sgg_perception.evaluation.objects import HIT, IGNORED, match_unknowns
@@ -19,6 +19,7 @@ from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.models.protocol import SceneModel
 from sgg_perception.tuning.cache import CachedSet
 
+Kind = Literal["known", "unknown", "fixture"]
 LEAST_EXAMPLES = 20
 """Of right and of wrong nodes each. Fewer leave a setting as it was."""
 _PULL = 1.0  # towards the current weights, against overfitting a small set
@@ -39,15 +40,14 @@ class Cut(NamedTuple):
     nodes: int
 
 
-def collect(
-    model: SceneModel, sets: Sequence[CachedSet], config: Config, unknown: bool
-) -> Examples:
-    """The known or the unknown nodes, before any cut, that the annotations can judge."""
+def collect(model: SceneModel, sets: Sequence[CachedSet], config: Config, kind: Kind) -> Examples:
+    """The nodes of one kind, before any cut, that the annotations can judge."""
+    unknown = kind == "unknown"
     cut = "unknown_threshold" if unknown else "known_threshold"
     uncut = config.updated({cut: 0, "calibrated": True})
     detector = Detector(model, uncut)
     features, flags = (
-        [np.zeros((0, len(config.known_calibration)), np.float32)],
+        [np.zeros((0, len(Terms._fields)), np.float32)],
         [np.zeros(0, np.int8)],
     )
     for one in sets:
@@ -58,8 +58,10 @@ def collect(
         ):
             weighed = detector.weigh(regions, frame)
             chosen = np.array(detector.distinct(weighed, frame), int)
-            chosen = chosen[weighed.unknown[chosen] == unknown]
-            features.append(confidence_features(weighed, frame, uncut)[chosen])
+            fixture = is_fixture(weighed, detector.fixtures)
+            wanted = (weighed.unknown == unknown) & (fixture == (kind == "fixture"))
+            chosen = chosen[wanted[chosen]]
+            features.append(confidence_terms(weighed, frame, uncut)[chosen])
             boxes, scores = weighed.box[chosen], weighed.score[chosen]
             if unknown:
                 flags.append(match_unknowns(boxes, scores, image, one.names))
@@ -80,7 +82,15 @@ def fit_weights(examples: Examples, current: Sequence[float]) -> tuple[float, ..
         slope = (expit(log_odds) - examples.right) @ features
         return error + _PULL * drift @ drift, slope + 2 * _PULL * drift
 
-    bounds = [(None, None), (0, None), (0, None), (0, None), (None, 0), (None, None)]
+    free, raises, lowers = (None, None), (0, None), (None, 0)
+    bounds = Terms(
+        constant=free,
+        class_log_odds=raises,
+        objectness_log_odds=raises,
+        support=raises,
+        overlap=lowers,
+        size=free,
+    )
     return tuple(minimize(loss, current, jac=True, bounds=bounds).x.round(3).tolist())
 
 

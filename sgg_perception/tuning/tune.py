@@ -8,15 +8,16 @@ from sgg_perception.config.openset import OpenSetSettings
 from sgg_perception.errors import InputError
 from sgg_perception.models.protocol import SceneModel
 from sgg_perception.tuning.cache import CachedSet
-from sgg_perception.tuning.calibration import LEAST_EXAMPLES, collect, find_cut, fit_weights
+from sgg_perception.tuning.calibration import LEAST_EXAMPLES, Kind, collect, find_cut, fit_weights
 from sgg_perception.tuning.search import Search
 
 
 def tune(
     model: SceneModel,
     sets: Sequence[CachedSet],
+    fixture_sets: Sequence[CachedSet],
     config: Config,
-    precisions: dict[str, float],
+    precisions: dict[Kind, float],
     iterations: range,
     say: Callable[[str], None],
 ) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def tune(
         say("The open-set settings are unchanged: the model finds no annotated relation.")
 
     for kind, precision in precisions.items():
-        examples = collect(model, sets, config.updated(tuned), kind == "unknown")
+        examples = collect(model, sets, config.updated(tuned), kind)
         if not examples.enough:
             say(f"The {kind} cut is unchanged: it takes {LEAST_EXAMPLES} right and wrong nodes.")
             continue
@@ -44,6 +45,10 @@ def tune(
         say(
             f"At {cut.threshold}, {cut.precision:.0%} of {cut.nodes} {kind} nodes are right{short}."
         )
+    examples = collect(model, [*sets, *fixture_sets], config.updated(tuned), "fixture")
+    if examples.enough:
+        tuned["fixture_calibration"] = list(fit_weights(examples, config.fixture_calibration))
+        say(f"The fixtures' confidence is fitted to {len(examples.right)} of them.")
     if not tuned:
         raise InputError("these annotations are too few to tune anything")
     return tuned

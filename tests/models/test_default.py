@@ -19,8 +19,8 @@ from sgg_perception.detection.weighing import _weigh
 from sgg_perception.errors import ModelError
 from sgg_perception.models.backbone_weights import load_detr
 from sgg_perception.models.bundle import Bundle
+from sgg_perception.models.heads.storage import load_heads
 from sgg_perception.models.resize import input_shape
-from sgg_perception.models.weights import load_head
 
 CUP = np.array([[172, 18, 410, 305]])  # in `coffee`, by eye
 
@@ -143,8 +143,8 @@ def test_wrong_weights_are_named(tmp_path):
     file.write_bytes(b"cut short")
     with pytest.raises(ModelError, match="cannot read"):
         load_detr(str(tmp_path))
-    save_file({"weight": torch.zeros(1)}, file, {"kind": "proposals", "version": "2"})
+    save_file({"weight": torch.zeros(1)}, file, {"kind": "proposals", "version": "3"})
     with pytest.raises(ModelError, match="does not hold the weights"):
         load_detr(str(tmp_path))
-    with pytest.raises(ModelError, match="format version 2"):
-        load_head(str(file))
+    with pytest.raises(ModelError, match="format version 3"):
+        load_heads(file)

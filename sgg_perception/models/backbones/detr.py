@@ -23,7 +23,7 @@ _LAYERS = 6
 _LOGITS = 92  # COCO's category ids, and "no object"
 
 
-class Detections(NamedTuple):
+class Queries(NamedTuple):
     boxes: Tensor
     """(B, QUERIES, 4): x0, y0, x1, y1 as shares of the image's width and height."""
     class_probs: Tensor
@@ -45,14 +45,14 @@ class Readout(nn.Module):
         used = torch.tensor([*CATEGORY_IDS.values()], device="cpu")
         self.register_buffer("used", used, persistent=False)
 
-    def forward(self, queries: Tensor) -> Detections:
+    def forward(self, queries: Tensor) -> Queries:
         queries = self.norm(queries.float())
         logits = self.classifier(queries)
         first, second, third = self.box_layers
         centre, size = third(second(first(queries).relu()).relu()).sigmoid().chunk(2, -1)
         boxes = torch.cat([centre - size / 2, centre + size / 2], -1)
         probs = logits.softmax(-1)[..., self.used]
-        return Detections(boxes.clamp(0, 1), probs, logits[..., self.used], queries)
+        return Queries(boxes.clamp(0, 1), probs, logits[..., self.used], queries)
 
 
 class Detr(nn.Module):
@@ -74,14 +74,14 @@ class Detr(nn.Module):
         encoded = as_map(tokens, *projected.shape[2:])
         return {"detr.stride8": fine, "detr.stride16": middle, "detr.encoder": encoded}
 
-    def detect(self, encoded: Tensor) -> Detections:
+    def detect(self, encoded: Tensor) -> Queries:
         encoded = encoded.to(self.query_positions.dtype)
         memory = as_tokens(encoded)
         keys = memory + _positions_of(encoded)
         queries = torch.zeros_like(self.query_positions).expand(memory.shape[0], -1, -1)
         for layer in self.decoder:
             queries = layer(queries, self.query_positions, keys, memory)
-        detections: Detections = self.readout(queries)
+        detections: Queries = self.readout(queries)
         return detections
 
 

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from sgg_perception.models.backbones.protocol import MAP_SHAPES
 from sgg_perception.models.backbones.resnet import Conv
+from sgg_perception.models.heads.vocabulary import GROUPS
 
 CELL = 8
 WIDE, NARROW = 128, 64
@@ -20,9 +21,19 @@ class Layout(NamedTuple):
 
     reads: Sequence[str] = ("detr.stride8", "detr.stride16", "detr.encoder")
     """The names of its feature maps. The first has stride 8."""
-    dilations: Sequence[int] = (1, 2, 3)
+    far_dilations: Sequence[int] = ()
+    """Of the convolutions at stride 32, without which no cell sees the ends of a large object."""
     interpolation: str = "nearest"
-    groups: int = 1
+    second_stage: bool = False
+    """Without one it finds objects alone: no fixtures, and no masks."""
+    predicates: int = 0
+    """How many its pair head corrects, or 0 if it has none."""
+    relation_model: str = ""
+    """The digest of the file whose output the pair head was trained to correct."""
+
+    @property
+    def groups(self) -> int:
+        return len(GROUPS) if self.second_stage else 1
 
 
 class Pyramid(NamedTuple):
@@ -35,19 +46,20 @@ class Pyramid(NamedTuple):
 
 
 class ProposalHead(nn.Module):
-    """`unit` builds the convolutions; training passes one with batch norm, and folds it after."""
+    """`lateral` builds the first convolutions; training passes one with batch norm."""
 
-    def __init__(self, layout: Layout, unit: Callable[..., nn.Module] = Conv) -> None:
+    def __init__(self, layout: Layout, lateral: Callable[..., nn.Module] = Conv) -> None:
         super().__init__()
         self.layout = layout
         self.laterals = nn.ModuleList(
-            unit(MAP_SHAPES[name].channels, WIDE if index else NARROW, 1, relu=False)
+            lateral(MAP_SHAPES[name].channels, WIDE if index else NARROW, 1, relu=False)
             for index, name in enumerate(layout.reads)
         )
         # Context is gathered at stride 16, where it costs a quarter as much.
-        self.context = nn.ModuleList(unit(WIDE, WIDE, 3, dilation=d) for d in layout.dilations)
-        self.from_context = unit(WIDE, NARROW, 1, relu=False)
-        self.detail = nn.ModuleList(unit(NARROW, NARROW, 3, dilation=d) for d in (1, 2, 1))
+        self.context = nn.ModuleList(Conv(WIDE, WIDE, 3, dilation=d) for d in (1, 2, 3))
+        self.far = nn.ModuleList(Conv(WIDE, WIDE, 3, dilation=d) for d in layout.far_dilations)
+        self.from_context = Conv(WIDE, NARROW, 1, relu=False)
+        self.detail = nn.ModuleList(Conv(NARROW, NARROW, 3, dilation=d) for d in (1, 2, 1))
         self.output = Conv(NARROW, 5 * layout.groups, 1, relu=False)
         # DETR boxes large objects better than a cell can, even those that it has no class for.
         self.query_scorer = nn.Sequential(
@@ -63,10 +75,17 @@ class ProposalHead(nn.Module):
         """`maps` are those that the layout names, in its order."""
         fine, *coarse = (conv(one) for conv, one in zip(self.laterals, maps, strict=True))
         rows, columns = fine.shape[2:]
-        context, *others = (self._stretched(one, rows // 2, columns // 2) for one in coarse)
+        context, *others = (
+            grid
+            if MAP_SHAPES[name].stride == 16
+            else self._stretched(grid, rows // 2, columns // 2)
+            for name, grid in zip(self.layout.reads[1:], coarse, strict=True)
+        )
         context = sum(others, context).relu_()
-        for conv in self.context:
+        for index, conv in enumerate(self.context):
             context = conv(context, context)
+            if index == 0 and self.far:
+                context = context + self._from_afar(context)
         detail = (fine + self._stretched(self.from_context(context), rows, columns)).relu_()
         for conv in self.detail:
             detail = conv(detail, detail)
@@ -80,9 +99,13 @@ class ProposalHead(nn.Module):
         centre = cell_centres(pyramid.detail) + offset * (size + CELL) / 4
         return logits[..., 0], torch.cat([centre - size / 2, centre + size / 2], -1)
 
+    def _from_afar(self, context: Tensor) -> Tensor:
+        far = functional.avg_pool2d(context, 2)
+        for conv in self.far:
+            far = conv(far, far)
+        return self._stretched(far, *context.shape[2:])
+
     def _stretched(self, grid: Tensor, rows: int, columns: int) -> Tensor:
-        if grid.shape[2:] == (rows, columns):
-            return grid
         result: Tensor = functional.interpolate(
             grid, (rows, columns), mode=self.layout.interpolation
         )

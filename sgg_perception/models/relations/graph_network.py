@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 _BOX_FEATURES = 7
-_PAIR_FEATURES = 26
+PAIR_FEATURES = 26
 
 
 def box_features(boxes: Tensor, image_size: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ class RelationNetwork(nn.Module):
         self.dropout = nn.Dropout(0.15)
         self.node = nn.Sequential(nn.Linear(name_size + _BOX_FEATURES, width), nn.ReLU())
         self.ends = nn.Linear(width, 2 * width)
-        self.pair = nn.Linear(_PAIR_FEATURES + predicates + 1, width)
+        self.pair = nn.Linear(PAIR_FEATURES + predicates + 1, width)
         if steps:
             self.gate = nn.Linear(width, 2)
             self.message = nn.Linear(2 * width, width)

@@ -74,7 +74,7 @@ class RelationWeights:
 
     @classmethod
     def load(cls, path: Path) -> RelationWeights:
-        tensors = load_trained(path, "relations")
+        tensors, _ = load_trained(path, "relations")
         try:
             about = json.loads(tensors.pop("about").byte().numpy().tobytes())
             names, predicates = tuple(about["names"]), tuple(about["predicates"])

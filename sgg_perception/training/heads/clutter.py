@@ -1,4 +1,4 @@
-"""Pastes heaps of objects into a picture: side by side, stacked and hiding each other."""
+"""Pastes objects into a picture: scattered, side by side, stacked and hiding each other."""
 
 from collections.abc import Callable
 
@@ -6,90 +6,111 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from sgg_perception.training.heads.labels import Label
+from sgg_perception.training.heads.photos import Photo
 from sgg_perception.training.heads.rendered_objects import Image, Sprite
 
-Boxes = NDArray[np.float32]
+Maker = Callable[[float, float], tuple[Sprite, Label]]
+"""Gives an object of about this size in pixels, seen from this many radians above."""
 _LEAST_VISIBLE = 0.3
+_LEAST_CUT_OUT = 36  # pixels across
+_LEAST_IN_ONE_PIECE = 0.95
 
 
-def cut_out(rgb: Image, box: Boxes) -> Sprite | None:
-    """The object in `box` by GrabCut, or None where the cut does not fit the box."""
-    margin = np.tile(box[2:] - box[:2], 2) * [-0.2, -0.2, 0.2, 0.2]
-    x0, y0, x1, y1 = (box + margin).round().astype(int)
-    if min(x0, y0) < 0 or x1 > rgb.shape[1] or y1 > rgb.shape[0]:
+def cut_out(photo: Photo, index: int) -> Sprite | None:
+    """An object by its mask, or None if it has none, or is small, cut off or in pieces."""
+    x0, y0, x1, y1 = photo.boxes[index].round().astype(int)
+    rows, columns = photo.owners.shape
+    if min(x0, y0, columns - x1, rows - y1) < 3 or max(x1 - x0, y1 - y0) < _LEAST_CUT_OUT:
         return None
-    patch, side, border = rgb[y0:y1, x0:x1], 70, 10
-    labels = np.zeros((side, side), np.uint8)
-    inner = border, border, side - 2 * border, side - 2 * border
-    small = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)
-    cv2.grabCut(
-        small, labels, inner, np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_RECT
-    )
-    contours, _ = cv2.findContours(labels & 1, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if not contours:
+    mask = (photo.owners[y0:y1, x0:x1] == index + 1).astype(np.uint8) * 255
+    if not mask.any():
         return None
-    outline = max(contours, key=cv2.contourArea)
-    if min(cv2.boundingRect(outline)[2:]) < 0.85 * inner[2]:
+    pieces = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA]
+    if pieces.max() < _LEAST_IN_ONE_PIECE * pieces.sum():
         return None
-    solid = cv2.fillPoly(np.zeros_like(labels), [outline], (255,))
-    mask = np.asarray(cv2.resize(cv2.blur(solid, (2, 2)), (x1 - x0, y1 - y0)))
-    return Sprite(patch.copy(), mask)
+    return Sprite(photo.rgb[y0:y1, x0:x1], np.asarray(cv2.blur(mask, (3, 3))))
 
 
 def turned(sprite: Sprite, size: float, degrees: float) -> Sprite:
     """`sprite` rotated, and scaled to about `size` pixels across."""
     rows, columns = sprite.mask.shape
-    scale = 1.4 * size / max(rows, columns)
+    scale = 1.2 * size / max(rows, columns)
     shape = max(round(columns * scale), 2), max(round(rows * scale), 2)
     side = int(np.hypot(*shape)) + 2
     matrix = cv2.getRotationMatrix2D((shape[0] / 2, shape[1] / 2), degrees, 1)
     matrix[:, 2] = matrix[:, 2] + (side - np.array(shape)) / 2
-    scaled = (cv2.resize(layer, shape, interpolation=cv2.INTER_AREA) for layer in sprite)
-    rgb, mask = (np.asarray(cv2.warpAffine(layer, matrix, (side, side))) for layer in scaled)
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    rgb, mask = (cv2.resize(layer, shape, interpolation=method) for layer in sprite)
+    rgb = cv2.warpAffine(rgb, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    mask = cv2.warpAffine(mask, matrix, (side, side))
     x, y, width, height = cv2.boundingRect(mask)
     window = np.s_[y : y + max(height, 1), x : x + max(width, 1)]
-    return Sprite(rgb[window], mask[window])
+    return Sprite(np.asarray(rgb[window]), np.asarray(mask[window]))
 
 
-def paste_heap(
-    rng: np.random.Generator, rgb: Image, boxes: Boxes, make: Callable[[float, float], Sprite]
-) -> Boxes:
-    """Draws on `rgb`, and returns all boxes that still show. `make` takes a size and a pitch."""
-    side = len(rgb)
-    typical = np.exp(rng.uniform(np.log(22), np.log(160)))
-    count = int(rng.integers(1, 3 + int(600 / typical)))
-    pitch = rng.uniform(0.1, 0.7) if rng.random() < 0.6 else rng.uniform(0.7, 1.5)
-    spread = min(typical * np.sqrt(count) * rng.uniform(0.3, 0.9), side / 3.5)
-    feet = rng.uniform(0.3, 0.75, 2) * side + rng.normal(0, [spread, spread * 0.6], (count, 2))
-    feet[:, 1] += typical / 3  # so that large objects fit into the picture
-    shadow = rng.normal([0, 0.06], 0.06), rng.uniform(0, 0.6)
+def paste_objects(rng: np.random.Generator, view: Photo, make: Maker, largest: float) -> Photo:
+    """Draws on `view`, and returns it with the objects that still show. Sizes are in pixels."""
+    extent = np.array(view.owners.shape[::-1])
+    typical = np.exp(rng.uniform(np.log(max(20, largest / 6)), np.log(largest)))
+    count = int(rng.integers(1, 2 + int(1.7 * extent.max() / typical)))
+    if typical > extent.min() / 2:
+        count = int(rng.choice([1, 1, count]))
+    pitch = rng.uniform(0.1, 0.7) if rng.random() < 0.5 else rng.uniform(0.7, 1.5)
+    if rng.random() < 0.5:  # a heap
+        spread = min(typical * np.sqrt(count) * rng.uniform(0.3, 0.9), extent.min() / 3.5)
+        centres = rng.uniform(0.3, 0.7, 2) + rng.normal(0, [1, 0.6], (count, 2)) * spread / extent
+    else:
+        centres = rng.random((count, 2))
+    shadow = rng.normal([0, 0.04], 0.04), rng.uniform(0, 0.6)
 
-    owner = np.zeros((side, side), np.uint8)
-    areas = []
-    for foot in feet[feet[:, 1].argsort()]:  # back to front
-        size = float(np.clip(typical * rng.lognormal(0, 0.45), 9, 330))
+    before, owners = len(view.boxes), view.owners.copy()
+    areas, labels = [], []
+    for centre in centres[centres[:, 1].argsort()]:  # back to front
+        size = float(np.clip(typical * rng.lognormal(0, 0.4), 9, largest * 1.1))
+        foot = None
         while True:
-            sprite = make(size, pitch)
-            areas.append(np.count_nonzero(sprite.mask > 127))
-            _paste(rgb, owner, len(areas), sprite, foot, shadow[0] * size, shadow[1])
+            sprite, label = make(size, pitch)
             rows, columns = sprite.mask.shape
-            if size < 22 or rng.random() > 0.3:
+            if foot is None:  # mostly within the picture
+                foot = centre * (extent - [0.9 * columns, 0.9 * rows])
+                foot += [0.45 * columns, 0.95 * rows]
+            areas.append(np.count_nonzero(sprite.mask > 127))
+            labels.append(label[:2])
+            number = before + len(areas)
+            _paste(view.rgb, owners, number, sprite, foot, shadow[0] * min(size, 150), shadow[1])
+            if size < 22 or areas[-1] < 0.6 * rows * columns or rng.random() > 0.3:
                 break
             foot = foot + np.array([rng.normal(0, 0.12) * columns, -rng.uniform(0.55, 0.9) * rows])
             size *= rng.uniform(0.3, 0.95)
 
-    kept = [box for box in boxes if _uncovered(owner, box)]
-    for number, area in enumerate(areas, 1):
-        showing = (owner == number).view(np.uint8)
+    shown = [_uncovered(owners > before, box) for box in view.boxes]
+    boxes = list(view.boxes)
+    for number, area in enumerate(areas, before + 1):
+        showing = (owners == number).view(np.uint8)
         x, y, width, height = cv2.boundingRect(showing)
-        if np.count_nonzero(showing) > _LEAST_VISIBLE * area:
-            kept.append(np.array([x, y, x + width, y + height]))
-    return np.array(kept, np.float32).reshape(-1, 4)
+        boxes.append(np.array([x, y, x + width, y + height]))
+        shown.append(np.count_nonzero(showing) > _LEAST_VISIBLE * area)
+    pasted = view._replace(
+        boxes=np.array(boxes, np.float32), labels=np.vstack([view.labels, labels]), owners=owners
+    )
+    return keep_objects(pasted, np.array(shown))
+
+
+def keep_objects(view: Photo, kept: NDArray[np.bool_]) -> Photo:
+    """The others are ignored, as what shows of them is not background."""
+    numbers = np.r_[0, kept.cumsum() * kept].astype(np.uint16)
+    return view._replace(
+        boxes=view.boxes[kept],
+        labels=view.labels[kept],
+        owners=numbers[view.owners],
+        ignored=np.vstack([view.ignored, view.boxes[~kept]]),
+    )
 
 
 def _paste(
     rgb: Image,
-    owner: Image,
+    owners: Image,
     number: int,
     sprite: Sprite,
     foot: NDArray[np.float64],
@@ -98,7 +119,7 @@ def _paste(
 ) -> None:
     rows, columns = sprite.mask.shape
     corner = foot - [columns / 2, rows]
-    margin = max(rows, columns) // 4 + 2
+    margin = min(max(rows, columns), 150) // 4 + 2
     x0, y0 = np.maximum(corner - margin, 0).astype(int)
     x1, y1 = np.maximum(corner + margin + [columns, rows], 0).astype(int)
     window = rgb[y0:y1, x0:x1]
@@ -117,9 +138,9 @@ def _paste(
     window[:] = (
         ground + (placed(sprite.rgb, corner, cv2.BORDER_REPLICATE) - ground) * alpha[..., None]
     )
-    owner[y0:y1, x0:x1][alpha > 0.5] = number
+    owners[y0:y1, x0:x1][alpha > 0.5] = number
 
 
-def _uncovered(owner: Image, box: Boxes) -> bool:
+def _uncovered(covered: NDArray[np.bool_], box: NDArray[np.float32]) -> bool:
     x0, y0, x1, y1 = box.astype(int)
-    return bool((owner[y0 : y1 + 1, x0 : x1 + 1] == 0).mean() > 0.4)
+    return bool(covered[y0 : y1 + 1, x0 : x1 + 1].mean() < 0.6)

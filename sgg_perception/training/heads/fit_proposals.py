@@ -1,113 +1,118 @@
-"""Trains the proposal head on the frozen detector's features."""
+"""Trains the heads on the frozen backbones' features."""
 
-from collections import deque
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
-from tqdm import trange
+from tqdm import tqdm
 
-from sgg_perception.models.backbones.detr import Detections, Detr
 from sgg_perception.models.backbones.resnet import Conv
-from sgg_perception.models.heads.proposals import CELL, Layout, ProposalHead
-from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.prepare import move
-from sgg_perception.models.runtime.targets import Target
-from sgg_perception.training.heads.proposal_loss import objectness_loss, proposal_loss
-from sgg_perception.training.heads.views import SIDE, Photo, Views
+from sgg_perception.models.heads.proposals import Layout
+from sgg_perception.models.heads.trained import Heads
+from sgg_perception.models.heads.vocabulary import NAMES
+from sgg_perception.training.heads.batch_loss import batch_loss
+from sgg_perception.training.heads.muon import Muon
+from sgg_perception.training.heads.view_cache import load_example
 
-_BATCH = 8
-# The backbone costs more than the head, so each view is kept and learnt from several times.
-_NEW_VIEWS = 2
-_KEPT_VIEWS = 1000
-
-
-class _Example(NamedTuple):
-    features: list[Tensor]
-    queries: Detections
-    boxes: Tensor
-    background_weight: Tensor
+_BATCH_PIXELS = 8 * 384**2
+_RATE = 3e-3
+_DECAY = 0.08
+_WARM_UP, _COOL_DOWN = 0.03, 0.7  # shares of the steps
+_LEAST_MATRIX = 16  # rows and columns; smaller weights are left to Adam
 
 
 class _NormedConv(nn.Module):
-    def __init__(
-        self, inputs: int, outputs: int, kernel: int, dilation: int = 1, relu: bool = True
-    ) -> None:
+    """Evens out a backbone's channels, whose scales differ a hundredfold."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int, relu: bool) -> None:
         super().__init__()
-        self.conv = Conv(inputs, outputs, kernel, dilation=dilation, relu=False)
-        self.norm = nn.BatchNorm2d(self.conv.out_channels)
-        self.relu = relu
+        self.conv = Conv(inputs, outputs, kernel, relu=relu)
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.02)
 
-    def forward(self, features: Tensor, skip: Tensor | None = None) -> Tensor:
+    def forward(self, features: Tensor) -> Tensor:
         result: Tensor = self.norm(self.conv(features))
-        result = result if skip is None else result + skip
-        return result.relu() if self.relu else result
+        return result
 
 
-def train_proposals(
-    detr: Detr, target: Target, photos: Sequence[Photo], steps: int, seed: int
+def train_heads(
+    layout: Layout,
+    examples: Sequence[Path],
+    teacher: Heads | None,
+    steps: int,
+    seed: int,
+    device: torch.device,
+    dtype: torch.dtype,
 ) -> dict[str, Tensor]:
-    """The weights of a `ProposalHead`. `detr` is prepared for `target`."""
+    """The weights of `Heads`. They start as a `teacher`'s own, and learn its features too."""
     torch.manual_seed(seed)
-    cv2.setRNGSeed(seed)
-    rng = np.random.default_rng(seed)
-    views = Views(photos, rng)
-    dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
-    head = ProposalHead(Layout(), _NormedConv)
-    move(head, target.device, torch.float32)
-    with torch.no_grad():
-        head.output.weight.mul_(0.1)
-        head.output.bias.copy_(torch.tensor([-4.0, 0, 0, 0, 0]))
-    optimizer = torch.optim.AdamW(head.parameters(), 4e-3, weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(  # up for a tenth of the steps, then down to 0
-        optimizer, lambda step: min(10 * (step + 1) / steps, (1 - step / steps) / 0.9)
-    )
+    heads = _untrained(layout, teacher)
+    for module in filter(None, (heads, teacher)):
+        module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    matrices = {
+        name: weight
+        for name, weight in heads.named_parameters()
+        if weight.ndim > 1
+        and min(weight.flatten(1).shape) >= _LEAST_MATRIX
+        and not name.endswith(("output.weight", "names.weight"))
+    }
+    rest = [weight for name, weight in heads.named_parameters() if name not in matrices]
+    muon = Muon(matrices.values(), _DECAY, dtype)
+    adam = torch.optim.AdamW(rest, _RATE, (0.9, 0.99), weight_decay=0.01, fused=True)
 
-    @torch.no_grad()
-    def example() -> _Example:
-        view = views.draw()
-        features = detr.features(network_input(view.rgb, SIDE, target.device))
-        weight = view.background_weight[CELL // 2 :: CELL, CELL // 2 :: CELL].copy()
-        labels = (torch.from_numpy(a).to(target.device) for a in (view.boxes, weight))
-        queries = Detections(*(part[0] for part in detr.detect(features["detr.encoder"])))
-        return _Example([features[name].to(dtype) for name in head.layout.reads], queries, *labels)
+    batches = _batches(examples, np.random.default_rng(seed))
+    progress = tqdm(range(steps), "Training", disable=None)
+    for step, paths in zip(progress, batches, strict=False):
+        batch = [{k: v.to(device) for k, v in load_example(path).items()} for path in paths]
+        losses = batch_loss(heads, teacher, batch, dtype)
+        heads.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        nn.utils.clip_grad_norm_(heads.parameters(), 5.0)
+        rate = _RATE * min(1, (step + 1) / (steps * _WARM_UP), (1 - step / steps) / _COOL_DOWN)
+        adam.param_groups[0]["lr"] = rate
+        adam.step()
+        muon.step(rate)
+        progress.set_postfix({k: f"{v.item():.2f}" for k, v in losses.items()}, refresh=False)
 
-    kept = deque((example() for _ in range(min(steps, 8 * _BATCH))), _KEPT_VIEWS)
-    for _ in trange(steps, desc="Training", disable=None):
-        kept.extend(example() for _ in range(_NEW_VIEWS))
-        chosen = [*rng.integers(len(kept), size=_BATCH - _NEW_VIEWS), *range(-_NEW_VIEWS, 0)]
-        batch = [kept[index] for index in chosen]
-        features = list(map(torch.cat, zip(*(one.features for one in batch), strict=True)))
-        with torch.autocast(target.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            logits, boxes = head(head.pyramid(features))
-        losses = [
-            proposal_loss(logits[index, 0], boxes[index, 0], one.boxes, one.background_weight)
-            + _query_loss(head, one)
-            for index, one in enumerate(batch)
-        ]
-        optimizer.zero_grad()
-        (torch.stack(losses).sum() / (40 * _BATCH)).backward()
-        nn.utils.clip_grad_norm_(head.parameters(), 5.0)
-        optimizer.step()
-        schedule.step()
-    return _folded(head)
+    names = torch.cat([load_example(path)["labels"][:, 1] for path in examples])
+    counts = torch.bincount(names[names >= 0], minlength=len(NAMES)).clamp(max=10_000)
+    return _folded(heads) | {"second_stage.examples": counts}
 
 
-def _query_loss(head: ProposalHead, example: _Example) -> Tensor:
-    boxes = example.queries.boxes * SIDE
-    x, y = ((boxes[:, :2] + boxes[:, 2:]) / (2 * CELL)).long().clamp(max=SIDE // CELL - 1).T
-    logits = head.score_queries(example.queries.embeddings)
-    return objectness_loss(logits, boxes, example.boxes, example.background_weight[y, x])
+@torch.no_grad()
+def _untrained(layout: Layout, teacher: Heads | None) -> Heads:
+    heads = Heads(layout, _NormedConv)
+    assert heads.second_stage is not None
+    heads.output.weight.mul_(0.1)
+    heads.output.bias.view(-1, 5).copy_(torch.tensor([-4.0, 0, 0, 0, 0]))
+    heads.second_stage.output.weight.mul_(0.1)
+    heads.second_stage.output.bias.zero_()
+    if teacher is not None:
+        own = heads.state_dict()
+        for name, weight in teacher.state_dict().items():
+            if name in own and own[name].shape == weight.shape:
+                own[name].copy_(weight)
+    return heads
 
 
-def _folded(head: ProposalHead) -> dict[str, Tensor]:
-    tensors = dict(head.output.named_parameters("output"))
-    tensors |= head.query_scorer.named_parameters("query_scorer")
-    for name, unit in head.named_modules():
+def _batches(examples: Sequence[Path], rng: np.random.Generator) -> Iterator[list[Path]]:
+    """Endless batches, each of views of one size."""
+    waiting: dict[torch.Size, list[Path]] = defaultdict(list)
+    shapes = [load_example(path)["owners"].shape for path in examples]
+    while True:
+        for index in rng.permutation(len(examples)):
+            shape = shapes[index]
+            waiting[shape].append(examples[index])
+            if len(waiting[shape]) * shape.numel() >= _BATCH_PIXELS:
+                yield waiting.pop(shape)
+
+
+def _folded(heads: Heads) -> dict[str, Tensor]:
+    tensors = {k: v for k, v in heads.state_dict().items() if not k.startswith("laterals.")}
+    for name, unit in heads.named_modules():
         if isinstance(unit, _NormedConv):
             conv, norm = unit.conv, unit.norm
             assert norm.running_mean is not None and norm.running_var is not None
@@ -115,4 +120,4 @@ def _folded(head: ProposalHead) -> dict[str, Tensor]:
             tensors[f"{name}.weight"], tensors[f"{name}.bias"] = fuse_conv_bn_weights(
                 conv.weight, conv.bias, *moments, norm.weight, norm.bias
             )
-    return {name: tensor.detach().half().cpu() for name, tensor in tensors.items()}
+    return tensors

@@ -27,7 +27,7 @@ MAX_BOXES = 64
 _COLUMNS = ("subject", "predicate", "object", "count")
 _JUNK = 4
 """The most junk regions added to a usual image. One batch in twelve gets four times as many."""
-_UNRELATED_WEIGHT = 0.3
+UNRELATED_WEIGHT = 0.3
 """Pairs without a label count for less, as people leave most true relations unlabelled."""
 _HIDDEN_SHARES = (0, 0, 0.2, 0.7)
 """Each image has one of these shares of its classes replaced by "unknown"."""
@@ -163,7 +163,7 @@ class Augmentation:
             boxes[flipped, :, ::2] = size[flipped, None, :1] - boxes[flipped][..., [2, 0]]
             targets[flipped] = targets[flipped][..., self.mirrored]
         weight = np.where(real, 1, objectness).astype(np.float32)
-        targets[..., -1] *= _UNRELATED_WEIGHT * weight[:, :, None] * weight[:, None, :]
+        targets[..., -1] *= UNRELATED_WEIGHT * weight[:, :, None] * weight[:, None, :]
         arrays = size, boxes, classes, objectness.astype(np.float32), targets
         return Batch(*map(torch.from_numpy, arrays))
 

@@ -1,0 +1,98 @@
+"""Weighs what DETR and the dense head said of each region against the second stage's look at it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sgg_perception.boxes import iou, share_inside
+from sgg_perception.models.coco import CLASSES
+from sgg_perception.models.fixtures import FIXTURE_GROUPS, FIXTURES
+from sgg_perception.models.heads.region_selection import (
+    NO_CLASS_LOGIT,
+    SURE,
+    Selection,
+    take,
+    unsuppressed,
+)
+from sgg_perception.models.heads.second_stage import SecondLook
+from sgg_perception.models.heads.vocabulary import GARMENTS, OBJECTS
+
+_SECOND_STAGE_SHARE = 0.5
+_GARMENT_DISCOUNT = 0.7
+_UNLIKE = 0.02
+"""DETR's probability of a class is halved where the second stage gives the class this little."""
+_LEAST_EXAMPLES = 20
+"""The second stage neither doubts nor finds a class of which it has seen fewer."""
+_RECOVERED = 0.9
+_SAME_IOU, _SAME_SURE_IOU = 0.55, 0.8
+_FURNITURE = [(*CLASSES, *FIXTURES).index(name) for name in (
+    "couch", "bed", "dining table", "bench", "cabinet", "counter", "shelf"
+)]  # fmt: skip
+"""DETR and the dense head often box one of these both whole and in part."""
+_WITHIN, _LIKELY = 0.8, 0.25
+
+
+class Named(NamedTuple):
+    selection: Selection
+    embeddings: Tensor
+
+
+def reconsider(first: Selection, look: SecondLook, examples: Tensor, count: int) -> Named:
+    """The best `count` regions, with the probabilities of COCO's classes and then the fixtures'."""
+    logits = first.objectness.logit(1e-4) * (1 - _SECOND_STAGE_SHARE)
+    logits = logits + look.objectness_logits * _SECOND_STAGE_SHARE
+    objectness = logits.sigmoid() * (first.objectness > 0)
+    objectness = torch.where(first.groups == GARMENTS, objectness * _GARMENT_DISCOUNT, objectness)
+    names = look.name_logits.softmax(-1)
+    learnt = examples[: len(CLASSES)] >= _LEAST_EXAMPLES
+    known = _checked(first.class_probs, names[..., : len(CLASSES)], learnt, objectness)
+    known = known * (first.groups == OBJECTS)[..., None]
+    fixtures = _fixtures(names[..., -len(FIXTURES) :], first.groups) * objectness[..., None]
+
+    # DETR draws the better box round what it is sure of.
+    sure = first.class_probs.amax(-1) > SURE
+    boxes = torch.where(sure[..., None], first.boxes, look.boxes.clamp(0, 1))
+    certainty = known.amax(-1)
+    sure = certainty > SURE
+    limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_SURE_IOU, _SAME_IOU)
+    same = (iou(boxes, boxes) > limit) & (first.groups[:, :, None] == first.groups[:, None])
+    probs = torch.cat([known, fixtures], -1)
+    priority = torch.where(sure, 1 + certainty, objectness)
+    kept = unsuppressed(same | _pieces_of_one(boxes, probs), priority)
+
+    chosen = (torch.maximum(objectness, certainty**2) + kept).topk(count).indices
+    real = kept.gather(1, chosen)  # repeats only fill the count, and must not look like objects
+    selection = Selection(
+        take(boxes, chosen),
+        take(probs, chosen) * real[..., None],
+        functional.pad(take(first.class_logits, chosen), (0, len(FIXTURES)), value=NO_CLASS_LOGIT),
+        objectness.gather(1, chosen) * real,
+        first.groups.gather(1, chosen),
+    )
+    return Named(selection, take(look.embeddings, chosen))
+
+
+def _pieces_of_one(boxes: Tensor, probs: Tensor) -> Tensor:
+    """Which pairs are the same kind of furniture, with one box inside the other."""
+    kinds = torch.stack([probs[..., index] > _LIKELY for index in _FURNITURE], -1).float()
+    inside = share_inside(boxes, boxes)
+    return (kinds @ kinds.mT > 0) & (torch.maximum(inside, inside.mT) > _WITHIN)
+
+
+def _checked(detr: Tensor, looks_like: Tensor, learnt: Tensor, objectness: Tensor) -> Tensor:
+    """DETR's classes, less those that a region does not look like, and with those that it does."""
+    checked = detr * torch.where(learnt, (1 + _UNLIKE) * looks_like / (looks_like + _UNLIKE), 1)
+    recovered = _RECOVERED * learnt * looks_like**2 * (2 * objectness).clamp(max=1)[..., None]
+    return checked + (1 - checked.sum(-1, keepdim=True)) * recovered
+
+
+def _fixtures(looks_like: Tensor, groups: Tensor) -> Tensor:
+    """Each name's share of the region's own group, as far as it looks like a fixture at all."""
+    parts = looks_like.split([len(names) for names in FIXTURE_GROUPS], -1)
+    shares = [
+        (groups == group)[..., None] * part / (part.sum(-1, keepdim=True) + 1e-9)
+        for group, part in enumerate(parts, GARMENTS + 1)
+    ]
+    return torch.cat(shares, -1) * looks_like.sum(-1, keepdim=True).sqrt()
