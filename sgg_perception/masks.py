@@ -25,6 +25,8 @@ NO_OBJECT = -1
 """In an image of ids. It cannot be 0, which is the first id of a graph that is not tracked."""
 INSIDE = 0.5
 """The probability over which a pixel belongs to a mask."""
+OUTSIDE = 0.2
+"""The probability under which it surely does not."""
 
 
 def fitted(soft_masks: Array, boxes: Array, cut_boxes: Array) -> Array:

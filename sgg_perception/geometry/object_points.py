@@ -14,7 +14,7 @@ from sgg_perception.detections import Detections
 from sgg_perception.geometry.planes import Planes, on_crossing_level
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.sampling import GRID, GRID_SPOTS, IN_BOX, RING_SPOTS, SAMPLES, Samples
-from sgg_perception.masks import INSIDE, sampled
+from sgg_perception.masks import INSIDE, OUTSIDE, sampled
 
 _CENTRALITY = np.exp(-((GRID_SPOTS - 0.5) ** 2).sum(1) / (2 * 0.25**2))
 _SHARES = tuple(GRID_SPOTS[:GRID, 0].tolist())
@@ -68,7 +68,9 @@ def masks_from_depth(kept: Array, depth: Array) -> Array:
     grids[:, :GRID] = np.stack([kept, depth > 0], -1).reshape(len(kept), GRID, GRID, 2)
     blurred = cv2.GaussianBlur(grids.reshape(-1, GRID, 2), (5, 5), 0.7).reshape(grids.shape)
     own, measured = blurred[:, :GRID].transpose(3, 0, 1, 2)
-    return np.asarray((own + 1e-5) / (measured + 1e-5) * kept.any(1)[:, None, None])
+    # Depth alone can mistake what is on a table for the table, so it rules no pixel out.
+    probs = ((own + 1e-5) / (measured + 1e-5)).clip(min=1.5 * OUTSIDE)
+    return np.asarray(probs * kept.any(1)[:, None, None])
 
 
 def _is_flat(seen: Array, on_plane: Array, weights: Array, prior: Array) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from math import hypot
 
 from sgg_perception.graph import Box, Edge, Node
-from sgg_perception.masks import INSIDE
+from sgg_perception.masks import OUTSIDE
 from sgg_perception.predicates import Direction, meaning
 
 CONTACT_GAP = 0.25
@@ -33,7 +33,7 @@ def _comes_near(node: Node, box: Box, reach: float) -> bool:
         scale = side / max(node.box[axis + 2] - start, 1)
         low, high = (box[axis] - reach - start) * scale, (box[axis + 2] + reach - start) * scale
         cells.append(slice(min(max(int(low), 0), side - 1), max(int(high), 0) + 1))
-    return bool(node.soft_mask[tuple(cells)].max() > INSIDE)
+    return bool(node.soft_mask[tuple(cells)].max() >= OUTSIDE)
 
 
 def _near(a: Box, b: Box) -> bool:

@@ -66,7 +66,7 @@ class Canvas:
         """Tint and outline some pixels of a box, whose corners are whole."""
         region, chosen = self._region(*box.tolist()), inside.view(np.uint8)
         tinted = cv2.transform(region, _blend(colour, strength))
-        outlines, _ = cv2.findContours(chosen, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        outlines, _ = cv2.findContours(chosen, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(tinted, outlines, -1, colour, self._line)
         region[:] = cv2.copyTo(tinted, chosen, region.copy())
 

@@ -6,7 +6,10 @@ import pytest
 from sgg_perception.detections import Detections
 from sgg_perception.frame import Intrinsics
 from sgg_perception.geometry.measurement import measure
+from sgg_perception.geometry.object_points import masks_from_depth
 from sgg_perception.geometry.projection import DepthCamera
+from sgg_perception.geometry.refinement import is_possible
+from sgg_perception.graph import Node
 from sgg_perception.masks import id_image
 from tests.geometry.rendering import FLOOR, WALL, Thing, chair, render, rod, standing, table
 from tests.geometry.scenes import crowded_view, errors, roughly_seen
@@ -121,3 +124,11 @@ def test_a_small_box_takes_from_a_large_one_only_its_own_objects_points():
     depth[16:40, 24:40] = depth[24:40, 16:40] = 1
     large, small = solids_of(depth, (16, 16, 80, 80), (16, 16, 40, 40))
     assert (large["back"], small["back"]) == pytest.approx((2.2, 1))
+
+
+def test_an_outline_from_depth_alone_rules_out_no_contact():
+    kept = np.zeros((1, 256), bool)
+    kept[0, :16] = True
+    (outline,) = masks_from_depth(kept, np.ones((1, 256)))
+    desk = Node(0, "table", 1, (0, 0, 400, 400), soft_mask=outline)
+    assert outline[8:].max() < 0.5 and is_possible("on", Node(1, "", 1, (90, 300, 120, 330)), desk)
