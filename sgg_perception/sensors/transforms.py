@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from math import hypot, isfinite
 from threading import Lock
 from typing import Any, NamedTuple
@@ -37,16 +38,18 @@ class _Link(NamedTuple):
     after: _Sample
     ratio: float = 0.0
 
-    def matrix(self) -> Matrix:
-        rotation = Rotation.from_quat(self.before.quaternion)
-        if self.ratio:
-            turn = rotation.inv() * Rotation.from_quat(self.after.quaternion)
-            rotation = rotation * Rotation.from_rotvec(turn.as_rotvec() * self.ratio)
-        start = np.array(self.before.translation)
-        matrix = np.eye(4)
-        matrix[:3, :3] = rotation.as_matrix()
-        matrix[:3, 3] = start + self.ratio * (self.after.translation - start)
-        return matrix
+
+@lru_cache(maxsize=256)  # Most links are static, and `Rotation` is slow to make.
+def _matrix(link: _Link) -> Matrix:
+    rotation = Rotation.from_quat(link.before.quaternion)
+    if link.ratio:
+        turn = rotation.inv() * Rotation.from_quat(link.after.quaternion)
+        rotation = rotation * Rotation.from_rotvec(turn.as_rotvec() * link.ratio)
+    start = np.array(link.before.translation)
+    matrix = np.eye(4)
+    matrix[:3, :3] = rotation.as_matrix()
+    matrix[:3, 3] = start + link.ratio * (link.after.translation - start)
+    return matrix
 
 
 class _History:
@@ -242,5 +245,5 @@ def _interpolate(history: list[_Sample], stamp_ns: int) -> _Link:
 def _compose(links: list[_Link]) -> Matrix:
     matrix = np.eye(4)
     for link in links:
-        matrix = link.matrix() @ matrix
+        matrix = _matrix(link) @ matrix
     return matrix
