@@ -1,6 +1,7 @@
 """A video file as frames."""
 
 import os
+import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
@@ -90,6 +91,8 @@ def _pictures(
     if grabbed:
         return
     try:
+        with path.open("rb") as file:  # An old OpenCV does not even open AV1, or name it.
+            codec = codec or "AV1" * bool(re.search(b"av01|V_AV1|AV01", file.read(4096)))
         av = import_pyav(f"OpenCV cannot decode it. Unless it is cut short, this {codec}".rstrip())
         with path.open("rb") as file, av.open(file) as container:
             for picture in container.decode(video=0):

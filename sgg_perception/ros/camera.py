@@ -155,6 +155,10 @@ class Camera:
         self.tally.count("failed", cause)
 
     def _receive_image(self, message: Any, arrival_ns: int) -> None:
+        if self.inputs and not self.tally.totals["received"]:
+            # A driver's topics appear together, maybe since the last look at their publishers.
+            self.inputs["depth"].follow()
+            self.assembler.expects_depth |= self.inputs["depth"].has_publisher
         self.tally.count("received")
         try:
             images = self._video.images(message)

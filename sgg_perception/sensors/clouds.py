@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from sgg_perception.errors import InputError
-from sgg_perception.frame import check_image_size, same_shape
+from sgg_perception.frame import same_shape
 from sgg_perception.sensors.calibration import Calibration
 from sgg_perception.sensors.lens import Array
-from sgg_perception.sensors.registration import moved, resized
+from sgg_perception.sensors.registration import moved, resized, stride_for
 from sgg_perception.sensors.transforms import Matrix
 
 _FIELD_TYPES = {3: "i2", 4: "u2", 5: "i4", 7: "f4", 8: "f8"}
@@ -24,19 +24,22 @@ def is_cloud(message: Any) -> bool:
 def decode_cloud(message: Any, max_megapixels: float) -> Array:
     """3 x height x width, in the sender's unit, and 0 where there is no point."""
     width, height, step = int(message.width), int(message.height), int(message.point_step)
-    check_image_size(width, height, max_megapixels)
+    if width * height > max_megapixels * 1e6:
+        raise InputError(f"a cloud of {width * height} points is over max_megapixels")
     fields = {field.name: field for field in message.fields if field.datatype in _FIELD_TYPES}
     if not {"x", "y", "z"} <= fields.keys():
         raise InputError("the cloud lacks the fields x, y and z")
     data = np.frombuffer(message.data, np.uint8)
     # Some drivers leave `row_step` at 0, or at the size before filtering.
     row_step = message.row_step if data.size == height * message.row_step else width * step
-    points = np.zeros((3, height, width), np.float32)
+    every = stride_for(width * height // 2) if height > 1 else 1  # 640x480 stays whole.
+    points = np.zeros((3, -(-height // every), -(-width // every)), np.float32)
     try:
         for axis, name in enumerate("xyz" if points.size else ""):
             dtype = "<>"[bool(message.is_bigendian)] + _FIELD_TYPES[fields[name].datatype]
             offset = fields[name].offset
-            points[axis] = np.ndarray((height, width), dtype, data, offset, (row_step, step))
+            values: Array = np.ndarray((height, width), dtype, data, offset, (row_step, step))
+            points[axis] = values[::every, ::every]
     except (TypeError, ValueError) as error:
         raise InputError(f"a {width}x{height} cloud does not fit its {data.size} bytes") from error
     np.copyto(points, 0, where=~np.isfinite(points).all(0))

@@ -51,7 +51,7 @@ def register(depth: Array, source: Calibration, pose: Matrix, colour: Calibratio
 
 def stride_for(points: int) -> int:
     """The step along both sides of a grid of points that leaves enough of them."""
-    return int(np.ceil(np.sqrt(points / _MOST_POINTS)))
+    return max(1, int(np.ceil(np.sqrt(points / _MOST_POINTS))))
 
 
 def moved(points: Array, pose: Matrix) -> Array:

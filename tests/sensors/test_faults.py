@@ -151,3 +151,24 @@ def test_without_stamps_the_last_image_takes_the_pose_that_came_just_before_it(t
     entries = [(topic, ms + 5 * ("tf" not in topic), message) for topic, ms, message in entries]
     frames = read_frames(write_mcap(tmp_path / "a.mcap", entries), Config(target_frame="map"))
     assert [frame.pose[0, 3] for frame in frames] == pytest.approx([0, 0.02, 0.04], abs=0.002)
+
+
+@pytest.mark.parametrize("shape", [(0, 0), (1, 0), (240, 320)])
+def test_a_cloud_without_points_is_depth_without_readings(shape, tmp_path):
+    def cloud(depth, header, recording):
+        whole = encoders.cloud(0 * depth, header, recording)
+        return replace(
+            whole, height=shape[0], width=shape[1], data=whole.data[: 32 * np.prod(shape)]
+        )
+
+    recording = replace(mixed(table_recording(), ["cloud"]), encode_depth=cloud)
+    assert positions(recording, tmp_path) == [None] * 3
+
+
+def test_a_large_cloud_is_thinned_and_stays_in_place(tmp_path):
+    def cloud(depth, header, recording):
+        k = recording.k * [[3], [3], [1]] + [[0, 0, 1], [0, 0, 1], [0, 0, 0]]
+        return encoders.cloud(depth.repeat(3, 0).repeat(3, 1), header, replace(recording, k=k))
+
+    recording = replace(mixed(table_recording(1), ["cloud"]), encode_depth=cloud)
+    assert_right(positions(recording, tmp_path), 1)
