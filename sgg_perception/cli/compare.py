@@ -13,7 +13,7 @@ from sgg_perception.cli.options import (
     json_option,
     known_option,
 )
-from sgg_perception.cli.results import claim_output, write_json
+from sgg_perception.cli.results import claim_output, exit_by_failures, write_json
 from sgg_perception.errors import InputError
 
 
@@ -85,6 +85,4 @@ def command(
         click.echo(f"\n{format_results(results)}")
         failures += regressions(results["A"], results["B"], metric_tolerance)
     write_json(report, {**comparison.summary(), **results, "failures": failures})
-    click.echo(f"\nFAILED: {'; '.join(failures)}" if failures else "\nWithin tolerance.")
-    if failures:
-        raise SystemExit(1)
+    exit_by_failures(failures, "Within tolerance.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from sgg_perception.cli.options import (
     with_config,
     with_selection,
 )
-from sgg_perception.cli.results import claim_output, write_json
+from sgg_perception.cli.results import claim_output, exit_by_failures, write_json
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
@@ -40,6 +41,13 @@ if TYPE_CHECKING:
 )
 @known_option
 @aliases_option
+@click.option(
+    "--at-least",
+    multiple=True,
+    metavar="FIGURE=MARK",
+    help="Exit with 1 below a mark, as in 'known AP50=60%'.",
+)
+@click.option("--at-most", multiple=True, metavar="FIGURE=MARK", help="Exit with 1 above a mark.")
 @json_option
 @force_option
 @with_selection
@@ -51,6 +59,8 @@ def command(
     predictions: Path | None,
     known: str,
     aliases: Path | None,
+    at_least: tuple[str, ...],
+    at_most: tuple[str, ...],
     report: Path | None,
     force: bool,
     selection: Selection,
@@ -64,11 +74,14 @@ def command(
     """
     from sgg_perception.evaluation.aliases import read_aliases
     from sgg_perception.evaluation.known_classes import stated_classes
+    from sgg_perception.evaluation.pass_marks import PassMark, missed_marks
     from sgg_perception.evaluation.results import evaluate, format_results
     from sgg_perception.io.annotations import read_annotations
     from sgg_perception.io.frame_selection import EVERYTHING
     from sgg_perception.io.inputs import read_frames, read_graphs
 
+    marks = [PassMark.parse(text, is_upper=False) for text in at_least]
+    marks += [PassMark.parse(text, is_upper=True) for text in at_most]
     claim_output(report, force, truth, source, predictions, aliases)
     if source and predictions:
         raise click.UsageError("give an INPUT to run on, or --predictions, but not both")
@@ -94,7 +107,16 @@ def command(
         frames = read_frames(source or truth, config, selection)
         results = evaluate_model(annotations, frames, config, task, table)
     click.echo(format_results(results))
-    write_json(report, results)
+    if not marks:
+        write_json(report, results)
+        return
+    *_, judged = results.values()
+    failures = missed_marks(judged, marks)
+    # A run that stopped early would otherwise pass on its first frames alone.
+    if judged["unmatched"] and (selection.start, selection.end, selection.stride) == (0, inf, 1):
+        failures.append(f"annotated images have no graph: {len(judged['unmatched'])}")
+    write_json(report, {**results, "failures": failures})
+    exit_by_failures(failures, "Every pass mark is met.")
 
 
 def _holds_graphs(source: Path, topic: str) -> bool:

@@ -39,3 +39,10 @@ def exit_by(summary: Summary) -> None:
         raise SystemExit(_INTERRUPTED)
     if summary.problems:
         raise SystemExit(1)
+
+
+def exit_by_failures(failures: list[str], passed: str) -> None:
+    """A gate's verdict."""
+    click.echo(f"\nFAILED: {'; '.join(failures)}" if failures else f"\n{passed}")
+    if failures:
+        raise SystemExit(1)

@@ -296,3 +296,30 @@ def test_a_videos_frames_are_matched_by_number(tmp_path, monkeypatch, selection)
     direct = scores(truth, clip, *options)[0]["published"]
     for result in (direct, scores(truth, tmp_path / "run.jsonl")[0]["predictions"]):
         assert (result["counts"]["images"], result["metrics"]["known AP"]) == (2, pytest.approx(1))
+
+
+@pytest.mark.parametrize(
+    ("marks", "status", "said"),
+    [
+        (["--at-least", "known AP50=50%", "--at-least", "Cup ap50 = 1"], 0, "Every pass mark"),
+        (["--at-least", "known AP50=0.51"], 1, "known AP50 is 50.00%, under 51.00%"),
+        (["--at-least", "dining table AP50=1%"], 1, "dining_table AP50 is 0.00%"),
+        (["--at-most", "known AP50=0.4"], 1, "is 50.00%, over 40.00%"),
+        (["--at-most", "known AP5=1"], 1, "not measured (the nearest is 'known AP50')"),
+        (["--at-least", "known AP50=50"], 1, "is no pass mark"),
+        (["--at-least", "known AP50=nan"], 1, "is no pass mark"),
+    ],
+)
+def test_pass_marks_make_a_gate(tmp_path, marks, status, said):
+    write_annotations(tmp_path / "truth.json", [image("a.png", ["cup", "dining table"])])
+    run = save_lines(tmp_path / "run.jsonl", [graph("a.png", ["cup"])])
+    result = sgg("eval", tmp_path / "truth.json", run, *marks)
+    assert (result.exit_code, said in result.output) == (status, True), result.output
+
+
+def test_pass_marks_judge_what_is_published_and_need_every_image(tmp_path, run):
+    short = save_lines(tmp_path / "short.jsonl", run[:1])
+    result = sgg("eval", tmp_path / "truth.json", short, "--at-least", "known AP=1")
+    assert result.exit_code == 1 and "FAILED: annotated images have no graph: 2" in result.output
+    gate = "eval", annotate(tmp_path), *STAND_IN, "--at-least", "unknown AP50=1"
+    assert [sgg(*gate, *more).exit_code for more in ([], ["--set", "classes=cup"])] == [0, 1]

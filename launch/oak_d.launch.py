@@ -1,0 +1,1 @@
+bringup.launch.py
