@@ -1,8 +1,9 @@
-"""The whole pipeline beside stock DETR and YOLOv8m, on the same images, threads and device.
+"""The whole pipeline beside YOLOv8m, YOLOv8m-seg and stock DETR, on the same images and threads.
 
 The peers need an environment of their own:
 
-    python3 -m venv /tmp/peers && /tmp/peers/bin/pip install transformers timm ultralytics
+    python3 -m venv /tmp/peers
+    /tmp/peers/bin/pip install ultralytics openvino nncf transformers timm
     scripts/env python benchmarks/speed.py --peers /tmp/peers/bin/python
 """
 
@@ -17,23 +18,34 @@ from time import perf_counter
 import click
 import cv2
 import numpy as np
-import torch
+from huggingface_hub.constants import HF_HUB_CACHE
 from skimage import data
 
-from sgg_perception import Config
-from sgg_perception.models.runtime.cuda_graph import Graphed
 from sgg_perception.models.runtime.device import choose_device
-from sgg_perception.openset.methods import decide
+from sgg_perception.models.runtime.threads import thread_limit
 
 SGG = [sys.executable, "-c", "from sgg_perception.cli import main; main()"]
+OURS = "quality=best", "quality=fast", "runtime=onnx", "runtime=torch"
+PEERS = {
+    "YOLOv8m-seg as users run it (torch)": "yolov8m-seg:torch",
+    "YOLOv8m-seg at its best (OpenVINO int8, network alone)": "yolov8m-seg:openvino",
+    "YOLOv8m as users run it (torch)": "yolov8m:torch",
+    "YOLOv8m at its best (OpenVINO int8, network alone)": "yolov8m:openvino",
+    "DETR as users run it (transformers)": "detr",
+}
 
 
-def run(*command):
-    environment = os.environ | {"YOLO_OFFLINE": "true"}
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment)
+def run(*command, **environment):
+    command = list(map(str, command))
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
     if done.returncode:
         raise click.ClickException(done.stderr)
     return done.stdout
+
+
+def photographs():
+    photos = data.coffee(), data.astronaut(), data.chelsea(), data.stereo_motorcycle()[0]
+    return np.stack([cv2.resize(photo, (640, 480)) for photo in photos])
 
 
 def median_seconds(action, repeats):
@@ -45,50 +57,53 @@ def median_seconds(action, repeats):
     return np.median(times)
 
 
-@torch.inference_mode()
-def inference_ms(device, iterations):
-    config = Config(iterations=iterations)
-    inputs = torch.rand(32, 81, device=device).softmax(1)[:, :80], torch.rand(32, 32, device=device)
-    infer = Graphed(lambda classes, relations: decide(classes, relations, None, config))
-    return 1e3 * median_seconds(lambda: infer(*inputs)[0].cpu(), 50)
+def start_up(folder, settings):
+    """Seconds for `sgg run` on one photograph: with nothing prepared, and then again."""
+    command = [*SGG, "run", folder / "0.png", "--jsonl", folder / "out.jsonl", "--force", *settings]
+    empty_cache = {"XDG_CACHE_HOME": str(folder / "cache"), "HF_HUB_CACHE": HF_HUB_CACHE}
+    return [median_seconds(lambda: run(*command, **empty_cache), repeats) for repeats in (1, 3)]
 
 
 @click.command(help=__doc__)
 @click.option("--peers", type=click.Path(exists=True), help="The Python that has the peers.")
 @click.option("--device", default="auto")
-@click.option("--frames", default=60, help="For each contender in each round.")
+@click.option("--frames", default=16, help="For each contender in each round.")
 @click.option("--rounds", default=3, help="Contenders take turns, so that noise hits all alike.")
-@click.option("--precision", "precisions", multiple=True, default=["auto"])
-def main(peers, device, frames, rounds, precisions):
-    device, threads = choose_device(device), torch.get_num_threads()
-    photos = data.coffee(), data.astronaut(), data.chelsea(), data.stereo_motorcycle()[0]
-    images = np.stack([cv2.resize(photo, (640, 480)) for photo in photos])
+@click.option("--ours", multiple=True, default=OURS, help="A contender's settings, with commas.")
+def main(peers, device, frames, rounds, ours):
+    device, images = choose_device(device), photographs()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.save(folder / "images.npy", images)
         for number, image in enumerate(images):
             cv2.imwrite(str(folder / f"{number}.png"), image[..., ::-1])
-        ours = [*SGG, "bench", folder, "--json", "--frames", frames, "--set", f"device={device}"]
-        contenders = {f"sgg {p}": [*ours, "--set", f"precision={p}"] for p in precisions}
-        script = Path(__file__).with_name("peers.py")
-        for peer in ("detr", "yolov8m") if peers else ():
-            contenders[peer] = [peers, script, peer, folder / "images.npy", device, threads, frames]
+        settings = {
+            one: [f"--set={s}" for s in (f"device={device}", *one.split(","))] for one in ours
+        }
+        bench = [*SGG, "bench", folder, "--json", "--frames", frames]
+        contenders = {f"sgg {one}": [*bench, *options] for one, options in settings.items()}
+        given = folder / "images.npy", device, thread_limit(), frames
+        for title, peer in PEERS.items() if peers else ():
+            if device.type == "cpu" or not peer.endswith("openvino"):
+                contenders[title] = [peers, Path(__file__).with_name("peers.py"), peer, *given]
         results = {name: [] for name in contenders}
         for _ in range(rounds):
             for name, command in contenders.items():
                 results[name].append(json.loads(run(*command).splitlines()[-1]))
-        first = [*SGG, "run", folder / "0.png", "--jsonl", folder / "out.jsonl", "--force"]
-        start_up = median_seconds(lambda: run(*first), 3)
+        first, later = start_up(folder, settings[ours[0]])
 
     typical = {n: sorted(r, key=lambda x: x["median_ms"])[len(r) // 2] for n, r in results.items()}
-    base = next(iter(typical.values()))["median_ms"]
+    base = next(iter(typical.values()))
+    print("| | median ms | against the first | peak MB |\n| --- | --- | --- | --- |")
     for name, result in typical.items():
-        figures = (
-            f"{k} {v:.1f}" if isinstance(v, float) else f"{k} {v}" for k, v in result.items()
+        title, ms = (
+            f"{name}: {result['device']}" if "device" in result else name,
+            result["median_ms"],
         )
-        print(f"{name}: {result['median_ms'] / base:.2f} x the first; {', '.join(figures)}")
-    print(f"open-set inference, 32 regions, 100 iterations: {inference_ms(device, 100):.2f} ms")
-    print(f"sgg run on one photograph, start to exit: {start_up:.2f} s")
+        memory = min(one["peak_memory_mb"] for one in results[name])  # the first run also compiles
+        print(f"| {title} | {ms:.1f} | {ms / base['median_ms']:.2f} | {memory:.0f} |")
+    print(*(f"{k} {v:.1f}" for k, v in base.items() if k.endswith("_ms")), sep=", ")
+    print(f"sgg run on one photograph: {first:.1f} s the first time, then {later:.1f} s")
     print(f"sgg --help: {median_seconds(lambda: run(*SGG, '--help'), 5):.2f} s")
 
 
