@@ -50,9 +50,9 @@ def random_yolo(name, images):
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1.0
     with torch.no_grad():
-        yolo.model.train()(torch.from_numpy(as_floats(images[:, ::2, ::2][:, :224])))
+        yolo.model.train()(torch.from_numpy(as_floats(images)))
         for classifier in yolo.model.model[-1].cv3:
-            classifier[-1].bias -= 10
+            classifier[-1].bias -= 100
     yolo.model.eval()
     return yolo
 
@@ -64,7 +64,8 @@ def yolo_in_torch(name, images, device, threads):
     yolo = random_yolo(name, images)
 
     def detect(rgb):
-        return yolo.predict(rgb, device=device, verbose=False)[0].boxes.xyxy.cpu()
+        bgr = rgb[..., ::-1]
+        return yolo.predict(bgr, device=device, verbose=False)[0].boxes.xyxy.cpu()
 
     assert not any(len(detect(image)) for image in images)
     torch.set_num_threads(threads)  # after the first call, in which Ultralytics sets its own
