@@ -22,7 +22,6 @@ from sgg_perception.models.coco import CATEGORY_IDS, CLASSES
 from sgg_perception.models.hub import CHECKPOINTS
 from sgg_perception.models.protocol import Regions
 from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.device import top_weight_level
 from sgg_perception.models.runtime.engines import OnnxRuntimeEngine, OpenVinoEngine, TorchEngine
 from sgg_perception.models.runtime.export import export_onnx
 from sgg_perception.models.runtime.int8 import quantize
@@ -70,7 +69,7 @@ class Backbones(torch.nn.Module):
         self.detr, self.dinov2 = load_detr(), load_dinov2()
         for name, checkpoint in CHECKPOINTS.items() if target.precision == "int8" else ():
             ranges = Statistics.load().ranges[checkpoint.sha256]
-            quantize(self.get_submodule(name), ranges, top_weight_level(), target.dtype)
+            quantize(self.get_submodule(name), ranges, target)
         cast_parameters(self, target.dtype)
 
     def forward(self, images, sizes):

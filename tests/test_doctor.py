@@ -40,3 +40,13 @@ def test_the_install_script_holds_numpy_and_torch_and_adds_no_second_opencv(monk
     command = ended.value.code
     assert f"numpy=={version('numpy')} torch=={version('torch')}" in command
     assert ("rosbags" in command, "opencv" in command) == (True, False)
+
+
+def test_the_device_report_names_what_is_in_use_and_what_was_dropped(tmp_path):
+    (tmp_path / "openvino.py").write_text("raise OSError('libtbb.so.12: cannot open')")
+    settings = "runtime=openvino", "precision=int8", "image_size=224"
+    result = doctor(tmp_path, "--device", *(f"--set={setting}" for setting in settings))
+    assert "note  self-check network: cpu (" in result.stdout
+    assert "Not using cpu (int8, OpenVINO): libtbb.so.12: cannot open" in result.stdout
+    assert f"torch {version('torch')}" in result.stdout
+    assert "a 640x480 frame: " in result.stdout

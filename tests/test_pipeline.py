@@ -4,6 +4,9 @@ import torch
 
 from sgg_perception import Config, Frame, Pipeline
 from sgg_perception.errors import ConfigError, DeviceLostError, InputError, ModelError
+from sgg_perception.models.runtime.cuda_graph import Graphed
+from sgg_perception.models.runtime.threads import FreeCores
+from sgg_perception.scene import SceneBuilder
 from tests.stand_in import BLANK, Scripted, graph_of
 
 TABLE = ((50, 200, 600, 470), "table", 0.99, 0.5)
@@ -121,3 +124,85 @@ def test_an_error_after_which_the_gpu_stays_broken_is_fatal(monkeypatch):
     monkeypatch.setattr(torch.cuda, "synchronize", fail)
     with pytest.raises(DeviceLostError, match="launch failure"):
         pipeline(BLANK)
+
+
+def test_the_gpu_that_is_probed_is_the_one_in_use(monkeypatch):
+    probed, model = [], Scripted()
+    monkeypatch.setattr(Scripted, "__call__", lambda *_: 1 / 0)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "synchronize", probed.append)
+    for model.device in (torch.device("cuda", 1), torch.device("cpu")):
+        (outcome,) = Pipeline(model=model).try_batch([Frame(BLANK)])
+        assert isinstance(outcome, ZeroDivisionError)
+    assert probed == [torch.device("cuda", 1)]
+
+
+class Batching(Scripted):
+    """Fails on a frame from the source "raises", and gives NaN for one from "nan"."""
+
+    batch_size = 4
+
+    def __call__(self, frame):
+        if frame.source == "raises":
+            raise RuntimeError("out of memory")
+        return self.regions._replace(objectness=[np.nan]) if frame.source == "nan" else self.regions
+
+    def batch(self, frames):
+        return list(map(self, frames))
+
+
+@pytest.mark.parametrize("fault", ["raises", "nan", "too large", "scene"])
+def test_a_bad_frame_costs_the_other_cameras_no_graph_and_no_event(fault, monkeypatch):
+    build = SceneBuilder.__call__
+    monkeypatch.setattr(
+        SceneBuilder, "__call__", lambda *a: 1 / 0 if a[-1].source == "scene" else build(*a)
+    )
+    bad = np.zeros((1100, 1000, 3), np.uint8) if fault == "too large" else BLANK
+    together, alone = (Pipeline(Config(max_megapixels=1), model=Batching([CUP])) for _ in range(2))
+    events = []
+    for stamp_ns in range(10**9, 2 * 10**9, 10**8):
+        left, right = (Frame(BLANK, stamp_ns, stream=name) for name in ("left", "right"))
+        first, error, last = together.try_batch([left, Frame(bad, source=fault), right])
+        assert isinstance(error, Exception)
+        assert [first, last] == [alone(left), alone(right)]
+        events += first.events + last.events
+    assert [event.kind for event in events] == ["appeared"] * 2
+
+
+def test_a_batch_is_weighed_in_one_call_and_each_frame_gets_its_own_result(monkeypatch):
+    models = Scripted([CUP, TABLE], [(0, "on", 1, 0.9)]), Scripted([THING, JUNK])
+    model, calls, call = Batching(), [], Graphed.__call__
+    model.batch = lambda _: [one.regions for one in models]
+    expected = [Pipeline(model=one)(BLANK) for one in models]
+    monkeypatch.setattr(Graphed, "__call__", lambda *a: calls.append(len(a[1])) or call(*a))
+    for graph, alone in zip(Pipeline(model=model).batch([BLANK] * 2), expected, strict=True):
+        assert labels(graph) == labels(alone)
+        assert graph.nodes[0].score == pytest.approx(alone.nodes[0].score, abs=1e-5)
+    assert calls == [2]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_kept"),
+    [
+        ({"max_rate": 2, "unknown_threshold": 0.5, "energy_threshold": 3}, True),
+        ({"iterations": 3}, False),
+        ({"calibrated": False}, False),
+    ],
+)
+def test_only_a_setting_that_changes_the_inference_has_it_captured_anew(change, is_kept):
+    pipeline = Pipeline(model=Scripted([CUP]))
+    graphs = pipeline._weigher.graphs
+    pipeline.reconfigure(pipeline.config.updated(change))
+    assert (pipeline._weigher.graphs is graphs) == is_kept
+
+
+@pytest.mark.parametrize(("threads", "expected"), [(0, 3), (5, 5)])
+def test_the_model_runs_on_the_free_cores_unless_threads_is_set(monkeypatch, threads, expected):
+    used = []
+    monkeypatch.setattr(FreeCores, "threads", lambda _: 3)
+    monkeypatch.setattr(
+        Scripted, "__call__", lambda self, _: used.append(torch.get_num_threads()) or self.regions
+    )
+    Pipeline(Config(threads=threads), model=Scripted())(BLANK)
+    assert used == [expected]

@@ -60,7 +60,11 @@ def _watching(
         if isinstance(unit, Conv):
             values = output.permute(0, 2, 3, 1).flatten()
             chosen = torch.randint(len(values), (_SAMPLES,), generator=generator)
-            seen[name].append((inputs[0].mean((0, 2, 3)), values[chosen]))
+            samples = [values[chosen]]
+            if len(inputs) > 1:
+                before_skip = nn.Conv2d.forward(unit, inputs[0])
+                samples.append(before_skip.permute(0, 2, 3, 1).flatten()[chosen])
+            seen[name].append((inputs[0].mean((0, 2, 3)), *samples))
         else:
             tokens = inputs[0][0]
             seen[name].append((tokens.mean(0), tokens.amin(0), tokens.amax(0)))
@@ -76,6 +80,8 @@ def _watching(
         if isinstance(unit, Conv):
             limit = _best_limit(rest[0].abs(), 255 if unit.relu else 127) * _HEADROOM
             ranges[name] = {"mean": mean, "limit": limit}
+            if len(rest) > 1:
+                ranges[name]["limit_before_skip"] = _best_limit(rest[1].abs(), 127) * _HEADROOM
         else:
             low, high = rest[0].amin(0), rest[1].amax(0)
             below, above = (

@@ -46,3 +46,8 @@ def test_images_of_a_batch_do_not_mix(decide):
     np.testing.assert_allclose(
         together[1], decide(classes[1], relations[1], iterations=4), atol=1e-6
     )
+
+
+def test_the_kernel_passes_the_check_that_it_gets_at_the_start(monkeypatch):
+    monkeypatch.setattr(propagation, "kernel_problems", {})
+    assert propagation._kernel_problem(torch.device(DEVICE), 32) == ""

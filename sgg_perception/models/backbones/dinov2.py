@@ -61,9 +61,15 @@ class Dinov2(nn.Module):
         return maps
 
     def _positions_of(self, rows: int, columns: int) -> Tensor:
-        trained = as_map(self.positions.float(), _TRAINED_GRID, _TRAINED_GRID)
-        stretched = functional.interpolate(trained, (rows, columns), mode="bicubic")
-        return as_tokens(stretched).to(self.positions.dtype)
+        """The trained grid, stretched bicubically. As two products it is many times faster."""
+        identity = torch.eye(_TRAINED_GRID, device=self.positions.device)[None, None]
+        down, across = (
+            functional.interpolate(identity, (cells, _TRAINED_GRID), mode="bicubic")[0, 0]
+            for cells in (rows, columns)
+        )
+        stretched = down @ self.positions.float().view(_TRAINED_GRID, -1)
+        stretched = across @ stretched.view(-1, _TRAINED_GRID, _WIDTH)
+        return stretched.view(-1, _WIDTH).to(self.positions.dtype)
 
 
 def from_published(tensors: dict[str, Tensor]) -> Dinov2:

@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from sgg_perception.models.hub import file_digest
+
 _KEPT_NETWORKS = 6
 
 _log = logging.getLogger(__name__)
@@ -40,18 +42,18 @@ class NetworkCache:
         self.lock = FileLock(self.folder / "lock")
 
     def file(self, name: str, write: Callable[[Path], None]) -> Path:
-        """The file of this name, which `write` makes if it is not there yet."""
-        path, draft = self.folder / name, self.folder / f"draft-{name}"
+        """The file of this name, which `write` makes unless it is there whole."""
+        path, receipt = self.folder / name, self.folder / f"{name}.sha256"
         with self.lock:
-            if not path.exists():
-                try:
-                    write(draft)
-                    with draft.open("rb") as file:
-                        os.fsync(file.fileno())  # robots are switched off without warning
-                    draft.replace(path)
-                finally:
-                    draft.unlink(missing_ok=True)
+            if not (path.exists() and receipt.exists() and receipt.read_bytes() == _digest(path)):
+                write(path)
+                receipt.write_bytes(_digest(path))
         return path
+
+
+def _digest(path: Path) -> bytes:
+    """Robots are switched off without warning, and a file may be left half written."""
+    return file_digest(path).encode()
 
 
 def _prune(root: Path) -> None:

@@ -4,7 +4,7 @@ Called in torch, a unit gives the same values in floats. Only an ONNX runtime ma
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +12,26 @@ from torch.nn import functional
 
 from sgg_perception.models.backbones.resnet import Conv, Stem
 from sgg_perception.models.backbones.transformer import Linear
+from sgg_perception.models.runtime.device import top_weight_level
+from sgg_perception.models.runtime.targets import OPENVINO, Target
 
 _LEVELS = 255
 _SIGNED_ZERO = 128
+
+
+class Kernels(NamedTuple):
+    """What a runtime's integer kernels need."""
+
+    top_level: int
+    """Of the weights."""
+    half: torch.dtype
+    """The type that attention runs in."""
+    add_skips: bool
+    """Whether a convolution adds its skip connection before it rounds."""
+
+    @classmethod
+    def of(cls, target: Target) -> "Kernels":
+        return cls(top_weight_level(), target.dtype, target.runtime == OPENVINO)
 
 
 class _Rounded(torch.autograd.Function):
@@ -84,19 +101,22 @@ class _Weights(nn.Module):
 class Int8Conv(nn.Module):
     """Reads a rounded map. It writes one up to `limit`, if its ranges have one, or else floats."""
 
-    def __init__(self, conv: Conv, ranges: Mapping[str, Tensor], top_level: int) -> None:
+    def __init__(self, conv: Conv, ranges: Mapping[str, Tensor], kernels: Kernels) -> None:
         super().__init__()
-        self.weights = _Weights(conv.weight, conv.bias, ranges["mean"], top_level)
+        self.weights = _Weights(conv.weight, conv.bias, ranges["mean"], kernels.top_level)
         self.stride, self.padding, self.dilation = conv.stride, conv.padding, conv.dilation
         self.relu = conv.relu
         limit = ranges.get("limit")
         self.output = None if limit is None else _Activations(float(limit), not conv.relu)
+        self.before_skip: nn.Module = nn.Identity()
+        if "limit_before_skip" in ranges and not kernels.add_skips:
+            self.before_skip = _Activations(float(ranges["limit_before_skip"]), signed=True)
 
     def forward(self, features: Tensor, skip: Tensor | None = None) -> Tensor:
         layout: Any = self.stride, self.padding, self.dilation
         result = functional.conv2d(features, self.weights(), self.weights.bias, *layout)
         if skip is not None:
-            result = result + skip
+            result = self.before_skip(result) + skip
         if self.relu:
             result = result.relu()
         return result if self.output is None else self.output(result)
@@ -128,17 +148,15 @@ class Int8Linear(nn.Module):
     gain: Tensor
     zero: Tensor
 
-    def __init__(
-        self, linear: Linear, ranges: Mapping[str, Tensor], top_level: int, half: torch.dtype
-    ) -> None:
+    def __init__(self, linear: Linear, ranges: Mapping[str, Tensor], kernels: Kernels) -> None:
         super().__init__()
         step = (ranges["high"] - ranges["low"]).clamp(min=1e-3) / _LEVELS
         zero = (-ranges["low"] / step).round()
         weight = linear.weight * step
         mean_level = ranges["mean"] / step + zero
-        self.weights = _Weights(weight, linear.bias - weight @ zero, mean_level, top_level)
+        self.weights = _Weights(weight, linear.bias - weight @ zero, mean_level, kernels.top_level)
         self.input, self.relu = _Activations(_LEVELS), linear.relu
-        self.dtype = half if linear.for_attention else torch.float32
+        self.dtype = kernels.half if linear.for_attention else torch.float32
         self.register_buffer("gain", 1 / step)
         self.register_buffer("zero", zero)
 
@@ -149,22 +167,21 @@ class Int8Linear(nn.Module):
 
 
 def quantize(
-    backbone: nn.Module,
-    ranges: Mapping[str, Mapping[str, Tensor]],
-    top_level: int,
-    half: torch.dtype,
+    backbone: nn.Module, ranges: Mapping[str, Mapping[str, Tensor]], target: Target
 ) -> None:
-    """Replace the units that `ranges` names. Their weights get levels up to `top_level`.
+    """Replace the units that `ranges` names.
 
-    Attention runs in `half`. All else stays float32, which a runtime fuses with the integers.
+    Attention runs in the target's float type. All else stays float32, which a runtime fuses with
+    the integers.
     """
+    kernels = Kernels.of(target)
     backbone.stays_float32 = True  # type: ignore[assignment]
     for name, measured in ranges.items():
         unit = backbone.get_submodule(name)
         if isinstance(unit, Linear):
-            _replace(backbone, name, Int8Linear(unit, measured, top_level, half))
+            _replace(backbone, name, Int8Linear(unit, measured, kernels))
         elif isinstance(unit, Conv):
-            _replace(backbone, name, Int8Conv(unit, measured, top_level))
+            _replace(backbone, name, Int8Conv(unit, measured, kernels))
     for name, stem in list(backbone.named_modules()):
         if isinstance(stem, Stem) and isinstance(stem.conv, Int8Conv):
             _replace(backbone, name, Int8Stem(stem, stem.conv))

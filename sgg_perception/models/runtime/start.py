@@ -15,7 +15,6 @@ from sgg_perception.models.bundle import Bundle
 from sgg_perception.models.protocol import Regions
 from sgg_perception.models.resize import network_input
 from sgg_perception.models.runtime.cache import NetworkCache
-from sgg_perception.models.runtime.device import top_weight_level
 from sgg_perception.models.runtime.engines import (
     Engine,
     OnnxRuntimeEngine,
@@ -23,7 +22,8 @@ from sgg_perception.models.runtime.engines import (
     TorchEngine,
 )
 from sgg_perception.models.runtime.export import export_onnx
-from sgg_perception.models.runtime.int8 import quantize
+from sgg_perception.models.runtime.int8 import Kernels, quantize
+from sgg_perception.models.runtime.libraries import import_onnxruntime, import_openvino
 from sgg_perception.models.runtime.prepare import cast_parameters
 from sgg_perception.models.runtime.self_check import check_picture, disagreement
 from sgg_perception.models.runtime.targets import (
@@ -79,13 +79,15 @@ def _first_sound_engine(
 def _build(bundle: Bundle, target: Target, files: NetworkCache, threads: int) -> Engine:
     if target.runtime == TORCH:
         return TorchEngine(bundle.network(), target)
-    name = f"{target.precision}-{target.dtype}-{top_weight_level()}.onnx".replace("torch.", "")
+    is_openvino = target.runtime == OPENVINO
+    (import_openvino if is_openvino else import_onnxruntime)()  # fails sooner than an export
+    kernels = Kernels.of(target) if target.precision == "int8" else ()
+    name = "-".join(map(str, (target.precision, *kernels))).replace("torch.", "") + ".onnx"
     graph = files.file(name, partial(_write_graph, bundle, target))
     if target.runtime == TENSORRT:
         _log.warning("TensorRT takes minutes to build for each image size that is new to it.")
     with files.lock:  # the runtimes keep what they compile beside the graph
-        kind = OpenVinoEngine if target.runtime == OPENVINO else OnnxRuntimeEngine
-        return kind(graph, target, threads)
+        return (OpenVinoEngine if is_openvino else OnnxRuntimeEngine)(graph, target, threads)
 
 
 @torch.inference_mode()
@@ -107,7 +109,7 @@ def _write_graph(bundle: Bundle, target: Target, path: Path) -> None:
     if target.precision == "int8":
         assert bundle.int8_ranges is not None
         for name, ranges in bundle.int8_ranges.items():
-            quantize(network.get_submodule(name), ranges, top_weight_level(), target.dtype)
+            quantize(network.get_submodule(name), ranges, target)
     cast_parameters(network, target.dtype)
     export_onnx(network, path)
 
