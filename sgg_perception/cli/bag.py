@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sgg_perception.cli.options import FILE, PATH, force_option, with_config, with_selection
-from sgg_perception.cli.results import exit_by
+from sgg_perception.cli.outcome import exit_by
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config

@@ -13,7 +13,7 @@ from sgg_perception.cli.options import (
     json_option,
     known_option,
 )
-from sgg_perception.cli.results import claim_output, exit_by_failures, write_json
+from sgg_perception.cli.outcome import claim_output, exit_by_failures, write_json
 from sgg_perception.errors import InputError
 
 

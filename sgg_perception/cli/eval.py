@@ -19,7 +19,7 @@ from sgg_perception.cli.options import (
     with_config,
     with_selection,
 )
-from sgg_perception.cli.results import claim_output, exit_by_failures, write_json
+from sgg_perception.cli.outcome import claim_output, exit_by_failures, write_json
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config

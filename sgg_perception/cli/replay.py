@@ -17,7 +17,7 @@ from sgg_perception.cli.options import (
     with_config,
     with_selection,
 )
-from sgg_perception.cli.results import claim_output, exit_by
+from sgg_perception.cli.outcome import claim_output, exit_by
 from sgg_perception.errors import InputError, SggError
 
 if TYPE_CHECKING:

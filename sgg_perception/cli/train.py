@@ -16,7 +16,7 @@ from sgg_perception.cli.options import (
     weights_option,
     with_config,
 )
-from sgg_perception.cli.results import claim_output
+from sgg_perception.cli.outcome import claim_output
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config

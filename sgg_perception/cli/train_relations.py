@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sgg_perception.cli.options import FILE, SHARE, force_option, seed_option, weights_option
-from sgg_perception.cli.results import claim_output
+from sgg_perception.cli.outcome import claim_output
 
 
 @click.command("relations", context_settings={"show_default": True})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sgg_perception.cli.options import FILE, PATH, SHARE, aliases_option, force_option, with_config
-from sgg_perception.cli.results import claim_output
+from sgg_perception.cli.outcome import claim_output
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config

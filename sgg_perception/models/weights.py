@@ -8,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from sgg_perception import saving
 from sgg_perception.errors import ModelError
 
 SHIPPED = Path(__file__).parents[1] / "weights"
@@ -18,7 +19,7 @@ _VERSIONS = {"proposals": 2}
 def save_trained(path: Path, kind: str, tensors: Mapping[str, Tensor], about: str = "") -> None:
     contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
     metadata = {"kind": kind, "version": str(_VERSIONS.get(kind, 1)), "about": about}
-    path.write_bytes(save(contiguous, metadata))
+    saving.save(path, save(contiguous, metadata))
 
 
 def load_trained(path: Path, kind: str) -> tuple[dict[str, Tensor], str]:

@@ -165,6 +165,14 @@ def test_a_blind_camera_gives_no_answer_until_it_sees_again(live):
     assert live.client.query("cup", "on", wait=0).matches
 
 
+def test_a_driver_that_repeats_one_frame_gives_no_answer(live):
+    frozen = image(50)
+    with pytest.raises(SggError, match="the camera is blind"):
+        for _ in range(30):
+            live.show(frozen)
+            live.client.query(wait=0)
+
+
 def test_a_dead_camera_and_a_reset_of_simulated_time_give_no_answer(sgg_node):
     live = sgg_node("-p", "use_sim_time:=true", model=PATCHES, silence_timeout=60.0)
 
