@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from benchmarks.tracking.crowds import crowd
 from benchmarks.tracking.static_truth import label_static_scene
 from sgg_perception import Config, Pipeline
 from sgg_perception.evaluation.identity import Tracked
@@ -12,7 +13,8 @@ from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.inputs import read_frames
 from sgg_perception.models.protocol import Regions
 
-DEVELOPMENT = ("kitchen", "lounge_1", "tum_fr3_cabinet_1")
+CROWDS = {f"crowd_{seed}": {"seed": seed, "pan": pan} for seed, pan in enumerate((0, 0, 0, 150), 1)}
+DEVELOPMENT = (*CROWDS, "kitchen", "lounge_1", "tum_fr3_cabinet_1")
 HELD_OUT = ("mot", "lounge_2", "lounge_4", "tum_fr1_rpy")
 
 
@@ -55,6 +57,10 @@ class CachedModel:
 def load(name, data, model):
     config = Config(target_frame="map")
     detect = Pipeline(config, model=model).detect
+    if name in CROWDS:
+        frames, truth = crowd(name, data, **CROWDS[name])
+        nothing = [np.empty((0, 4))] * len(frames)
+        return Recording(frames, list(map(detect, frames)), truth, nothing, "person")
     if name != "mot":
         frames = [replace(f, stream=name) for f in read_frames(data / "bags" / name, config)]
         detections = list(map(detect, frames))

@@ -14,6 +14,8 @@ from sgg_perception.evaluation.identity import Tracked
 GRID = np.stack(np.meshgrid(*[np.linspace(0.08, 0.92, 8)] * 2), -1).reshape(-1, 2)
 LEAST_POINTS = 12
 LEAST_AGREEMENT = 0.5
+POSE_ERROR = 0.02
+"""Boxes are grown by this many radians."""
 LEAST_DETECTIONS = 3
 """Fewer detections above the threshold than this are false ones."""
 IN_VIEW = 0.8
@@ -50,7 +52,7 @@ def share_in_boxes(frame, points, boxes):
     seen, placed = np.isfinite(pixels[..., 0]).sum(1), np.isfinite(points[..., 0]).sum(1)
     rows = np.flatnonzero(seen >= np.maximum(LEAST_POINTS / 2, placed / 4))
     u, v = pixels[rows, None, :, 0], pixels[rows, None, :, 1]
-    x0, y0, x1, y1 = boxes.T[:, :, None]
+    x0, y0, x1, y1 = (boxes + POSE_ERROR * frame.intrinsics.fx * np.array([-1, -1, 1, 1])).T[..., None]
     shares = np.full((len(points), len(boxes)), np.nan, np.float32)
     shares[rows] = ((u >= x0) & (u <= x1) & (v >= y0) & (v <= y1)).sum(2) / seen[rows, None]
     return shares
