@@ -35,6 +35,8 @@ class _Stream:
     epoch: int
     tracker: Tracker = field(default_factory=Tracker)
     history: History = field(default_factory=History)
+    interrupted: _Stream | None = None
+    """The stream before this one, for as long as this one may be a single wild stamp."""
 
 
 class SceneBuilder:
@@ -85,8 +87,12 @@ class SceneBuilder:
 
     def _stream(self, name: str, frame: Frame) -> _Stream:
         stream = self._streams.pop(name, None)
-        if stream is None or not stream.tracker.can_follow(frame):
-            stream = _Stream(next(self._epochs))
+        if stream is not None and stream.interrupted is not None:
+            before, stream.interrupted = stream.interrupted, None
+            if before.tracker.clock.continues(frame.stamp_ns):
+                stream = before
+        if stream is None or stream.tracker.clock.has_restarted(frame.stamp_ns):
+            stream = _Stream(next(self._epochs), interrupted=stream)
         self._streams[name] = stream
         if len(self._streams) > MAX_STREAMS:
             del self._streams[next(iter(self._streams))]

@@ -8,10 +8,11 @@ import torch
 from benchmarks.tracking.crowds import crowd
 from benchmarks.tracking.static_truth import label_static_scene
 from sgg_perception import Config, Pipeline
-from sgg_perception.evaluation.identity import Tracked
+from sgg_perception.evaluation.identity import Tracked, in_video
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.inputs import read_frames
 from sgg_perception.models.protocol import Regions
+from sgg_perception.sensors.preparation import FramePreparer
 
 CROWDS = {f"crowd_{seed}": {"seed": seed, "pan": pan} for seed, pan in enumerate((0, 0, 0, 150), 1)}
 DEVELOPMENT = (*CROWDS, "kitchen", "lounge_1", "tum_fr3_cabinet_1")
@@ -55,22 +56,29 @@ class CachedModel:
 
 
 def load(name, data, model):
-    config = Config(target_frame="map")
-    detect = Pipeline(config, model=model).detect
+    # The truth is in the source's pixels, so the trackers get the pictures unturned.
+    config = Config(target_frame="map", image_up="top")
     if name in CROWDS:
         frames, truth = crowd(name, data, **CROWDS[name])
-        nothing = [np.empty((0, 4))] * len(frames)
-        return Recording(frames, list(map(detect, frames)), truth, nothing, "person")
-    if name != "mot":
-        frames = [replace(f, stream=name) for f in read_frames(data / "bags" / name, config)]
-        detections = list(map(detect, frames))
+    elif name == "mot":
+        frames, truth = _annotated_video(data / "mot" / "test.json", config)
+    else:
+        frames, truth = read_frames(data / "bags" / name, config), None
+    prepare, pipeline = FramePreparer(config), Pipeline(config, model=model)
+    frames = [prepare(replace(frame, stream=name)) for frame in frames]
+    detections = [_shared(pipeline.detect(frame), config) for frame in frames]
+    if truth is None:
         return Recording(frames, detections, *label_static_scene(frames, detections, config))
-    path = data / "mot" / "test.json"
+    return Recording(frames, detections, truth, [np.empty((0, 4))] * len(frames), "person")
+
+
+def _annotated_video(path, config):
     images = read_annotations(path).images
-    frames = [
-        replace(frame, stream=name, stamp_ns=round(image.seconds * 1e9))
-        for frame, image in zip(read_frames(path, config), images, strict=True)
-    ]
-    truth = [Tracked(list(image.track_ids.values()), image.boxes) for image in images]
-    ignored = [image.boxes[image.crowd] for image in images]
-    return Recording(frames, list(map(detect, frames)), truth, ignored, "person")
+    frames = list(map(in_video, read_frames(path, config), images))
+    return frames, [Tracked(list(image.track_ids.values()), image.boxes) for image in images]
+
+
+def _shared(seen, config):
+    """Fainter regions than these count only where depth confirms them, which ByteTrack cannot."""
+    nodes = [node for node in seen.nodes if node.score >= config.threshold(node.unknown) / 2]
+    return replace(seen, nodes=tuple(nodes))

@@ -9,7 +9,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from sgg_perception.boxes import iou, node_boxes
+from sgg_perception.config.scene import DepthSettings
 from sgg_perception.evaluation.identity import Tracked
+from sgg_perception.geometry.projection import DepthCamera
 
 GRID = np.stack(np.meshgrid(*[np.linspace(0.08, 0.92, 8)] * 2), -1).reshape(-1, 2)
 LEAST_POINTS = 12
@@ -24,22 +26,19 @@ IN_VIEW = 0.8
 
 def lift(frame, boxes):
     """n x 64 x 3 points in the map: NaN for holes, and for what lies far from the box's middle."""
-    fx, fy, cx, cy = frame.intrinsics
+    camera = DepthCamera.of(frame, DepthSettings())
     sides = boxes[:, 2:] - boxes[:, :2]
     u, v = (boxes[:, None, :2] + GRID * sides[:, None]).transpose(2, 0, 1)
-    z = np.ma.masked_equal(frame.depth[v.astype(int), u.astype(int)], 0)
+    z = np.ma.masked_equal(camera.read(u.astype(int), v.astype(int)), 0)
     middle = np.ma.median(z[:, (abs(GRID - 0.5) < 0.31).all(1)], 1)[:, None]
-    reach = middle * (0.03 + sides.max(1)[:, None] / fx / 2)
+    reach = middle * (0.03 + camera.spans(boxes)[:, None] / 2)
     z = np.ma.masked_where((abs(z - middle) > reach).filled(True), z).filled(np.nan)
-    local = np.stack([(u - cx) / fx * z, (v - cy) / fy * z, z], -1)
-    return local @ frame.pose[:3, :3].T + frame.pose[:3, 3]
+    return np.moveaxis(camera.offsets(u, v, z), 0, -1) + camera.origin
 
 
 def project(frame, points):
     """The points' pixels, which are NaN outside the image and where the depth disagrees."""
-    fx, fy, cx, cy = frame.intrinsics
-    x, y, z = np.moveaxis((points - frame.pose[:3, 3]) @ frame.pose[:3, :3], -1, 0)
-    u, v = x / z * fx + cx, y / z * fy + cy
+    u, v, z = DepthCamera.of(frame, DepthSettings()).project(points)
     inside = (z > 0) & (u >= 0) & (u < frame.width) & (v >= 0) & (v < frame.height)
     depth = frame.depth[np.where(inside, v, 0).astype(int), np.where(inside, u, 0).astype(int)]
     is_seen = inside & ((depth == 0) | (depth > 0.9 * z - 0.05))
@@ -52,7 +51,9 @@ def share_in_boxes(frame, points, boxes):
     seen, placed = np.isfinite(pixels[..., 0]).sum(1), np.isfinite(points[..., 0]).sum(1)
     rows = np.flatnonzero(seen >= np.maximum(LEAST_POINTS / 2, placed / 4))
     u, v = pixels[rows, None, :, 0], pixels[rows, None, :, 1]
-    x0, y0, x1, y1 = (boxes + POSE_ERROR * frame.intrinsics.fx * np.array([-1, -1, 1, 1])).T[..., None]
+    x0, y0, x1, y1 = (boxes + POSE_ERROR * frame.intrinsics.fx * np.array([-1, -1, 1, 1])).T[
+        ..., None
+    ]
     shares = np.full((len(points), len(boxes)), np.nan, np.float32)
     shares[rows] = ((u >= x0) & (u <= x1) & (v >= y0) & (v <= y1)).sum(2) / seen[rows, None]
     return shares

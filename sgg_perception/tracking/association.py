@@ -1,4 +1,4 @@
-"""Which sighting is which track."""
+"""Data association: which detection is which track."""
 
 from __future__ import annotations
 
@@ -12,14 +12,33 @@ from sgg_perception.boxes import area, iou
 from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps
 from sgg_perception.graph import Node
-from sgg_perception.tracking.presence import OTHER_COLOUR, SAME_COLOUR
-from sgg_perception.tracking.state import colour_gap
+from sgg_perception.tracking.colours import OTHER_COLOUR, SAME_COLOUR, colour_gap
 
-_SAME_SUPPORT_Z = 0.06
+# A pair's affinity is its overlap, from 0 to 1, plus these weights times its other cues.
+_LABEL_WEIGHT = 0.15
+_APPEARANCE_WEIGHT = 0.2
+_GATE = 0.3
+"""The least affinity of a match."""
+_LEAST_OVERLAP = 0.05
+# Where several matches pass the gate, these decide among them. Looks count for more here, as an
+# object looks different from another side, but still more like itself than like its neighbour.
+_RIVAL_APPEARANCE_WEIGHT = 0.6
+_PRIORITY_WEIGHT = 0.3
+
+_CENTRE_OVERLAP = 0.8
+"""The overlap that two solids of one size and centre count as."""
+_PART_OVERLAP = 0.35
+"""The same for a truncated detection that lies in a track's solid."""
+_SAME_LEVEL = 0.06
+"""Metres between the heights of two patches of one surface."""
+_LEAST_SPREAD = 0.35
+"""Among objects that all look alike, cosines are not stretched further than by this."""
+_SIZE_RATIO = 2.5
+"""The most by which an object that is found elsewhere may have grown or shrunk."""
 
 
 class Side(NamedTuple):
-    """Tracks or sightings, row for row."""
+    """Tracks or detections, row for row."""
 
     nodes: Sequence[Node]
     appearances: Sequence[Array | None]
@@ -27,91 +46,75 @@ class Side(NamedTuple):
 
 
 class Matcher:
-    """Compares n tracks with m sightings. Each matrix is n x m."""
+    """Compares n tracks with m detections. Each matrix is n x m."""
 
-    def __init__(self, tracks: Side, sightings: Side) -> None:
-        self._old, self._new = tracks.state, sightings.state
+    def __init__(self, tracks: Side, detections: Side) -> None:
+        self._old, self._new = tracks.state, detections.state
         codes: dict[str, int] = {}
         old, new = (
             np.array([codes.setdefault(node.label, len(codes)) for node in side.nodes])
-            for side in (tracks, sightings)
+            for side in (tracks, detections)
         )
         self._same_label = old[:, None] == new
-        self._likeness = _likeness(tracks.appearances, sightings.appearances)
+        self._similarity = _similarity(tracks.appearances, detections.appearances)
         named_old, named_new = (
-            np.array([not n.unknown for n in s.nodes]) for s in (tracks, sightings)
+            np.array([not node.unknown for node in side.nodes]) for side in (tracks, detections)
         )
         self._other_class = named_old[:, None] & named_new & ~self._same_label
-        self._is_surface = np.array([node.source == "surface" for node in sightings.nodes])
+        self._is_surface = np.array([node.source == "surface" for node in detections.nodes])
 
     def by_place(
-        self,
-        expected: Sequence[Array],
-        is_fresh: Array,
-        priority: Array,
-        sure: Array,
-        margin: float,
+        self, expected: Array, buffer: float, is_recent: Array, priority: Array
     ) -> tuple[Array, Array]:
-        """Pair the tracks with sightings near their place; returns the rows of both.
+        """Pair the tracks with detections near their place; returns the rows of both.
 
-        `expected` holds guesses of each track's box, which may be `margin` pixels off. They count
-        where `is_fresh`, or where there is no position to go by. `priority` favours a track.
+        The `expected` boxes may be `buffer` pixels off. `priority`, from 0 to 1, settles which of
+        several tracks gets a detection.
         """
-        old, new = self._old["solid"], self._new["solid"]
-        grow = np.array([-margin, -margin, margin, margin])
-        overlap = iou(np.array(expected) + grow, self._new["box"] + grow)
-        overlap = (overlap * (area(np.array(expected)) > 0)[..., None]).max(0)
-        fit = overlap
-        placed = old["valid"][:, None] & new["valid"]
-        if placed.any():
-            gap = gaps(old, new)
-            touching = gap < old["tolerance"][:, None] + new["tolerance"]
-            # In the image a far object lines up with a near one; only fast motion explains that.
-            level = abs(old["depth"][:, None] - new["depth"]) < 0.15 * new["depth"]
-            fit = overlap * np.where(touching | ~placed, 1, is_fresh[:, None] * (0.6 + 0.4 * level))
-            fit = np.maximum(fit, _closeness(self._old, self._new) * placed)
-            # The corner of a table at the image's border is nothing like the table, but lies in it.
-            is_part = placed & (gap == 0) & self._same_label & ~self._new["whole"]
-            fit = np.maximum(fit, 0.35 * is_part)
-            same_support = (
-                placed
-                & touching
-                & (abs(old["support_z"][:, None] - new["support_z"]) < _SAME_SUPPORT_Z)
-            )
-            fit = np.where(same_support, 0.5 + fit / 2, fit * ~(self._is_surface & (overlap < 0.5)))
-
-        need = (
-            0.35
-            + 0.15 * self._other_class
-            - 0.15 * self._same_label
-            + 0.15 * ~sure
-            - 0.2 * self._likeness
-        )
-        rows, columns = np.nonzero(fit > need)
-        same, likeness = self._same_label[rows, columns], self._likeness[rows, columns]
+        grow = np.array([-buffer, -buffer, buffer, buffer])
+        overlap = iou(expected + grow, self._new["box"] + grow) * (area(expected) > 0)[:, None]
+        overlap = self._in_3d(overlap, is_recent)
+        rows, columns = pairs = np.nonzero(overlap > _LEAST_OVERLAP)
+        same, similarity = self._same_label[pairs], self._similarity[pairs]
         # A change of light shows around the object too.
-        recoloured = self._colour_gap("inside", rows, columns)
-        relit = self._colour_gap("around", rows, columns)
-        replaced = recoloured - relit > OTHER_COLOUR * (1 + 0.5 * same + likeness.clip(min=0))
-        replaced &= ~self._is_surface[columns]
-        worth = (
-            fit[rows, columns]
-            + 0.2 * same
-            - 0.2 * self._other_class[rows, columns]
-            + 0.3 * likeness
-            + 0.3 * sure[columns]
-        )
-        worth += priority[rows] + 0.2 * (1 - np.minimum(recoloured / 100, 1))
-        # Squared, so that one good pair is not broken up to make two poor ones.
-        return self._assign(rows, columns, worth.clip(min=0) ** 2 * ~replaced)
+        recoloured = self._colour_gap("inside", *pairs) - self._colour_gap("around", *pairs)
+        affinity = overlap[pairs] + _APPEARANCE_WEIGHT * similarity
+        affinity += _LABEL_WEIGHT * (1.0 * same - self._other_class[pairs])
+        replaced = recoloured > OTHER_COLOUR * (1 + same / 2 + similarity.clip(min=0))
+        allowed = (affinity > _GATE) & (self._is_surface[columns] | ~replaced)
+        worth = affinity + _PRIORITY_WEIGHT * priority[rows]
+        worth += _RIVAL_APPEARANCE_WEIGHT * (1 + similarity)
+        return self._assign(rows, columns, allowed * worth)
 
     def by_look(self, vacated: Array, unclaimed: Array) -> tuple[Array, Array]:
-        """Pair tracks that have left their place with sightings that look the same elsewhere."""
-        sizes = np.sqrt((area(self._old["box"])[:, None] + 1) / (area(self._new["box"]) + 1))
-        possible = vacated[:, None] & unclaimed & self._same_label & (self._likeness > -0.1)
-        rows, columns = np.nonzero(possible & (sizes > 0.4) & (sizes < 2.5))
-        tolerance = SAME_COLOUR * (1 + self._likeness[rows, columns])
-        return self._assign(rows, columns, tolerance - self._colour_gap("inside", rows, columns))
+        """Re-identify tracks that have left their place, among detections anywhere."""
+        growth = (area(self._old["box"])[:, None] + 1) / (area(self._new["box"]) + 1)
+        possible = vacated[:, None] & unclaimed & self._same_label & (self._similarity >= 0)
+        rows, columns = pairs = np.nonzero(
+            possible & (np.maximum(growth, 1 / growth) < _SIZE_RATIO**2)
+        )
+        tolerance = SAME_COLOUR * (1 + self._similarity[pairs])
+        return self._assign(rows, columns, tolerance - self._colour_gap("inside", *pairs))
+
+    def _in_3d(self, overlap: Array, is_recent: Array) -> Array:
+        """The overlap of the boxes, mended by the solids where both have one."""
+        old, new = self._old["solid"], self._new["solid"]
+        placed = old["valid"][:, None] & new["valid"]
+        if not placed.any():
+            return overlap
+        gap = gaps(old, new)
+        touching = placed & (gap < old["tolerance"][:, None] + new["tolerance"])
+        # In the image a far object lines up with a near one; only fast motion explains that.
+        overlap = overlap * (touching | ~placed | is_recent[:, None])
+        overlap = np.maximum(overlap, _CENTRE_OVERLAP * placed * _nearness(self._old, self._new))
+        # The corner of a table at the image's border is nothing like the table, but lies in it.
+        is_part = placed & (gap == 0) & self._same_label & ~self._new["whole"]
+        overlap = np.maximum(overlap, _PART_OVERLAP * is_part)
+        # A surface is its level, whatever part of it is in view and whatever it is called.
+        is_level = touching & (abs(old["support_z"][:, None] - new["support_z"]) < _SAME_LEVEL)
+        return np.where(
+            is_level, (1 + overlap) / 2, overlap * ~(self._is_surface & (overlap < 0.5))
+        )
 
     def _colour_gap(self, part: str, rows: Array, columns: Array) -> Array:
         return colour_gap(self._old[part][rows], self._new[part][columns])
@@ -124,27 +127,26 @@ class Matcher:
         return rows[made], columns[made]
 
 
-def _closeness(old: Array, new: Array) -> Array:
+def _nearness(old: Array, new: Array) -> Array:
     """Like the IoU of boxes, but in 3D, where only the side of an object that is seen counts."""
     offsets = centres(old["solid"]).T[:, :, None] - centres(new["solid"]).T[:, None]
-    first, second = old["face"].max(1)[:, None] + 0.01, new["face"].max(1) + 0.01
+    first, second = old["face"].max(1)[:, None], new["face"].max(1)
     reach = (first + second) / 4 + old["solid"]["tolerance"][:, None] + new["solid"]["tolerance"]
-    alike = np.minimum(first, second) / np.maximum(first, second)
-    return np.asarray(0.8 * alike * np.exp(-(offsets**2).sum(0) / (reach**2 + 1e-9)))
+    alike = np.minimum(first, second) / (np.maximum(first, second) + 1e-9)
+    return np.asarray(alike * np.exp(-(offsets**2).sum(0) / (reach**2 + 1e-9)))
 
 
-def _likeness(old: Sequence[Array | None], new: Sequence[Array | None]) -> Array:
+def _similarity(old: Sequence[Array | None], new: Sequence[Array | None]) -> Array:
     """From -1 (no more alike than any two objects) to 1 (the same); 0 where it cannot be told.
 
     Models scale their cosines differently, so most pairs, being different objects, set the scale.
     """
-    likeness = np.zeros((len(old), len(new)))
+    similarity = np.zeros((len(old), len(new)))
     known_old, known_new = ([v for v in side if v is not None] for side in (old, new))
     if min(len(known_old), len(known_new)) < 3:
-        return likeness
+        return similarity
     cosines = np.array(known_old) @ np.array(known_new).T
     usual = np.partition(cosines.ravel(), cosines.size // 2)[cosines.size // 2]
     known = np.ix_([v is not None for v in old], [v is not None for v in new])
-    # Among objects that all look alike, small differences stay small.
-    likeness[known] = (cosines - (1 + usual) / 2) / max((1 - usual) / 2, 0.35)
-    return np.maximum(likeness, -1)
+    similarity[known] = (cosines - (1 + usual) / 2) / max((1 - usual) / 2, _LEAST_SPREAD)
+    return np.maximum(similarity, -1)

@@ -9,14 +9,25 @@ import numpy as np
 from sgg_perception.boxes import area
 from sgg_perception.geometry.projection import Array, DepthCamera, grid_spots, pixels_in
 from sgg_perception.geometry.solids import noise
-from sgg_perception.tracking.state import clipped, colour_gap, palettes
+from sgg_perception.tracking.colours import OTHER_COLOUR, SAME_COLOUR, colour_gap, palettes
+from sgg_perception.tracking.state import WELL_COVERED, clipped, sides
 
-SAME_COLOUR = 20
-OTHER_COLOUR = 45
-_AIM = 0.01
+_IN_VIEW_SHARE = 0.7
+"""A place is in view if this share of its box is in the image..."""
+_OCCLUDED_SHARE = 0.4
+"""...and less than this share of its middle has something in front."""
+_CARRIED_SIDES = 0.25
+"""A box that the camera's motion has carried further may simply have missed its object."""
+_LARGE_SHARE = 0.15
+"""A truncated object is measured well enough if its box spans this share of the image."""
+_POSE_ERROR = 0.01
 """How far a pose may misdirect a ray, in radians."""
+_PASSED_OF_ALL, _PASSED_OF_MEASURED = 0.4, 0.65
+"""The shares of an object's points that rays must pass through for its place to be free space."""
 _CROSS = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])
-_CENTRE = grid_spots(3, margin=0.1)
+_DRIFTS = np.pad(np.mgrid[-1:1:7j, -1:1:7j].reshape(2, -1).T, ((0, 0), (0, 1)))
+"""Where a place may have drifted to. A map keeps its height."""
+_MIDDLE = grid_spots(3, margin=0.1)
 
 
 class Presence(NamedTuple):
@@ -31,44 +42,52 @@ class Presence(NamedTuple):
     """The background shows where it was."""
 
 
-def look_for(state: Array, rgb: Array, camera: DepthCamera | None, is_fresh: Array) -> Presence:
-    """Look at each object's expected place. Colours count only where `is_fresh`."""
+def look_for(
+    state: Array, rgb: Array, camera: DepthCamera | None, is_recent: Array, drift: Array
+) -> Presence:
+    """Look at each object's expected place. Colours count only where `is_recent`.
+
+    `drift` is how many metres each place may be off; it is infinite for one not to be trusted.
+    """
     boxes, solids = state["box"], state["solid"]
-    in_view = area(clipped(boxes, rgb.shape[1], rgb.shape[0])) > 0.7 * area(boxes)
+    shortest = sides(boxes).min(1)
+    in_view = area(clipped(boxes, rgb.shape[1], rgb.shape[0])) > _IN_VIEW_SHARE * area(boxes)
     inside, around = palettes(rgb, boxes)
     change, backdrop = colour_gap(inside, state["inside"]), colour_gap(around, state["around"])
     stood_out = colour_gap(state["inside"], state["around"])
-    like_backdrop = colour_gap(inside, around)
 
-    empty = is_fresh & (change > SAME_COLOUR) & (backdrop < SAME_COLOUR / 2)
-    empty &= like_backdrop < np.minimum(change / 2, SAME_COLOUR)
-    # Once the camera has moved, the box may simply have missed the object.
-    empty &= state["carried"] < (boxes[:, 2:] - boxes[:, :2]).min(1) / 4
-    looks_the_same = is_fresh & (change < np.minimum(stood_out / 2, SAME_COLOUR))
+    empty = is_recent & (change > SAME_COLOUR) & (backdrop < SAME_COLOUR / 2)
+    empty &= colour_gap(inside, around) < np.minimum(change / 2, SAME_COLOUR)
+    empty &= state["carried"] < _CARRIED_SIDES * shortest
+    looks_the_same = is_recent & (change < np.minimum(stood_out / 2, SAME_COLOUR))
     if camera is not None and not looks_the_same.all():
         placed = solids["valid"]
-        in_view &= ~(placed & _is_hidden(boxes, solids, camera))
+        in_view &= ~(placed & _is_occluded(boxes, solids, camera))
         # Depth cannot tell a sheet of paper from the table, so there the colours decide.
         is_flat = (solids["high"] - solids["low"]).min(1) < solids["tolerance"]
         # A sliver at the border or between holes is too poorly measured to be looked for.
-        is_large = (boxes[:, 2:] - boxes[:, :2]).min(1) > 0.15 * min(rgb.shape[:2])
-        is_sound = placed & (state["whole"] | is_large)
-        empty = (is_sound & _is_seen_through(solids, camera)) | (empty & (is_flat | ~placed))
+        is_large = shortest > _LARGE_SHARE * min(rgb.shape[:2])
+        is_sound = placed & (state["whole"] | (is_large & (solids["coverage"] > WELL_COVERED)))
+        is_free = is_sound & np.isfinite(drift) & _is_free_space(solids["points"], camera)
+        for row in np.flatnonzero(is_free & (drift > 0)).tolist():
+            shifted = solids["points"][row] + drift[row] * _DRIFTS[:, None]
+            is_free[row] = _is_free_space(shifted, camera).all()
+        empty = is_free | (empty & (is_flat | ~placed))
     empty &= in_view & ~looks_the_same
-    changed = is_fresh & in_view & (change - backdrop > OTHER_COLOUR)
+    changed = is_recent & in_view & (change - backdrop > OTHER_COLOUR)
     return Presence(in_view, in_view & looks_the_same, changed, empty)
 
 
-def _is_hidden(boxes: Array, solids: Array, camera: DepthCamera) -> Array:
+def _is_occluded(boxes: Array, solids: Array, camera: DepthCamera) -> Array:
     nearest = camera.project(solids["points"])[2].min(1) - 2 * solids["tolerance"]
-    depth = camera.read(*pixels_in(boxes, _CENTRE))
-    return np.asarray(((depth > 0) & (depth < nearest[:, None])).mean(1) > 0.4)
+    depth = camera.read(*pixels_in(boxes, _MIDDLE))
+    return np.asarray(((depth > 0) & (depth < nearest[:, None])).mean(1) > _OCCLUDED_SHARE)
 
 
-def _is_seen_through(solids: Array, camera: DepthCamera) -> Array:
+def _is_free_space(points: Array, camera: DepthCamera) -> Array:
     """Whether the rays to most of an object's points, and those beside them, now go further."""
-    columns, rows, expected = camera.project(solids["points"])
-    reach = _CROSS * max(1, round(_AIM * camera.intrinsics.fx))
+    columns, rows, expected = camera.project(points)
+    reach = _CROSS * max(1, round(_POSE_ERROR * camera.intrinsics.fx))
     depth = camera.read(
         np.rint(columns).clip(-1e6, 1e6).astype(np.int64)[..., None] + reach[0],
         np.rint(rows).clip(-1e6, 1e6).astype(np.int64)[..., None] + reach[1],
@@ -76,5 +95,6 @@ def _is_seen_through(solids: Array, camera: DepthCamera) -> Array:
     # A hole in the depth is no evidence: black and shiny things make them.
     nearest = np.where(depth > 0, depth, np.inf).min(-1)
     measured = np.isfinite(nearest)
-    passed = measured & (nearest > expected * (1 + _AIM / 2) + 2 * noise(expected))
-    return np.asarray((passed.mean(1) >= 0.4) & (passed.sum(1) >= 0.65 * measured.sum(1)))
+    passed = measured & (nearest > expected * (1 + _POSE_ERROR / 2) + 2 * noise(expected))
+    is_most = passed.sum(1) >= _PASSED_OF_MEASURED * measured.sum(1)
+    return np.asarray((passed.mean(1) >= _PASSED_OF_ALL) & is_most)

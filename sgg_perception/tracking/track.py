@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Set
 from dataclasses import replace
-from math import exp
+from math import exp, sqrt
 from typing import Any
 
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.tracking.clock import Tick
 
-_VOTE_SECONDS, _MAJORITY = 3.0, 1.5
-_SCORE_SECONDS = 0.3
-_PLAIN_SCORE = 0.94
+_CERTAIN_SCORE = 0.94
 """A new object this sure is published at first sight."""
+_MATURE_SECONDS = 1.0
+"""A track that was surely seen for this long has full priority."""
+_SCORE_SECONDS, _TEMPLATE_SECONDS, _VOTE_SECONDS = 0.3, 0.5, 10.0
+"""The times over which the score, the appearance and the votes for labels are averaged."""
+_MAJORITY = 1.5
+"""A label takes over with this many times the votes of the present one."""
 _FIRM_SCORE = 0.75
-"""Another label this sure needs only to last, and not to outvote the past."""
-_OTHER_LOOK = 0.55
-"""So does one that comes with an appearance whose cosine to the old is under this."""
-_GLIMPSE_SECONDS = 0.3
-_CREDIT = 1 / 3
+_OTHER_OBJECT = 0.45
+"""An appearance whose cosine to the last is under this belongs to another object."""
 _VIEWS, _VIEW_SECONDS = 3, 0.5
 _LABEL_FIELDS = ("label", "unknown", "evidence", "nearest_class", "source")
 
@@ -37,6 +38,8 @@ class Track:
         """The latest sighting that was shown, whatever its label."""
         self.box = sighting.box
         self.appearance = sighting.appearance
+        self.template = sighting.appearance
+        """The average of its recent appearances, which one occluded view does not spoil."""
         self.score = self.best_score = sighting.score
         self.visible = True
         self.last_seen_ns = tick.stamp_ns
@@ -47,20 +50,19 @@ class Track:
         self.sure_at = self._seen_at = self._agreed_at = tick.now
         self._viewed_at = -_VIEW_SECONDS
         self._votes = {sighting.label: sighting.score}
+        self._was_swapped = False
+        """Whether it has suddenly looked like another object since its label was last given."""
         self._keep_view(sighting, tick)
 
     def is_confirmed(self, tick: Tick) -> bool:
         """Whether enough has been seen to publish it, or there is no time to see more."""
-        return self.best_score >= _PLAIN_SCORE or self.sure_for + tick.step >= tick.patience
+        return self.best_score >= _CERTAIN_SCORE or self.sure_for + tick.step >= tick.patience
 
     @property
     def priority(self) -> float:
-        """Its claim to a sighting that others fit too: greatest if published and long seen."""
-        return 0.4 * (self.visible and self.id is not None) + 0.2 * min(self.sure_for, 1.0)
-
-    @property
-    def is_glimpse(self) -> bool:
-        return self.sure_for < _GLIMPSE_SECONDS and self.best_score < _PLAIN_SCORE
+        """Its claim to a detection that others fit too: 1 if published and long seen."""
+        is_shown = self.visible and self.id is not None
+        return (2 * is_shown + min(self.sure_for / _MATURE_SECONDS, 1.0)) / 3
 
     def as_node(self, **more: Any) -> Node:
         """Its latest sighting, with the identity, label and score that have built up."""
@@ -77,33 +79,25 @@ class Track:
             **more,
         )
 
-    def has_credit(self, tick: Tick) -> bool:
-        """Lesser evidence keeps it visible for a share of the time that it was surely seen."""
-        return tick.now - self.sure_at <= _CREDIT * self.sure_for + 1e-6
-
     def see(self, sighting: Node, is_sure: bool, tick: Tick) -> None:
-        """Take a new sighting of the object."""
+        """Take a new sighting. One under its threshold keeps a published track visible."""
         elapsed, self._seen_at = tick.now - self._seen_at, tick.now
         if is_sure:
-            self.sure_for, self.sure_at = self.sure_for + min(tick.step, 1.0), tick.now
-        self.visible = is_sure or (self.visible and self.has_credit(tick))
+            self.sure_for, self.sure_at = self.sure_for + min(tick.step, _MATURE_SECONDS), tick.now
+        self.visible = is_sure or (self.visible and self.id is not None)
         if self.visible:
             self.latest, self.box, self.last_seen_ns = sighting, sighting.box, tick.stamp_ns
-        if sighting.appearance is not None:
-            self.appearance = sighting.appearance
-            self._keep_view(sighting, tick)
+        self._take_appearance(sighting, tick)
         label, own = sighting.label, self.node.label
         # Depth alone shows that a table is there, but not what it is called.
         if sighting.source == "surface" and label != own:
             self._agreed_at = tick.now
             return
-        fade = exp(-min(elapsed, 1.0) / _VOTE_SECONDS)
-        self._votes = {name: vote * fade for name, vote in self._votes.items() if vote > 0.01}
-        # Failing to recognise an object says less than recognising it.
-        weight = sighting.score * (0.4 if sighting.unknown else 1.0)
-        self._votes[label] = self._votes.get(label, 0.0) + weight
+        fade = exp(-min(elapsed, _MATURE_SECONDS) / _VOTE_SECONDS)
+        self._votes = {name: vote * fade for name, vote in self._votes.items()}
+        self._votes[label] = self._votes.get(label, 0.0) + sighting.score
         if label == own:
-            self.node, self._agreed_at = sighting, tick.now
+            self.node, self._agreed_at, self._was_swapped = sighting, tick.now, False
             self.score += (sighting.score - self.score) * (1 - exp(-elapsed / _SCORE_SECONDS))
             self.best_score = max(self.best_score, sighting.score)
             return
@@ -114,12 +108,9 @@ class Track:
 
     def relabel(self, sighting: Node) -> None:
         """Take a sighting's label, with the votes that the old label had."""
-        votes = self._votes
-        votes[sighting.label] = max(votes.values(), default=sighting.score)
-        if sighting.label != self.node.label:
-            votes[self.node.label] = 0.0
+        self._votes[sighting.label] = max(self._votes.values(), default=sighting.score)
         self.node, self.score, self._agreed_at = sighting, sighting.score, self._seen_at
-        self.best_score = max(self.best_score, sighting.score)
+        self.best_score, self._was_swapped = max(self.best_score, sighting.score), False
 
     def rename(self, label: str) -> None:
         """Take a taught name at once."""
@@ -136,13 +127,27 @@ class Track:
             return self.node.source == "surface" or sighting.score > self.score
         if tick.now - self._agreed_at < tick.patience:
             return False
-        before, now = self.node.appearance, sighting.appearance
+        # A model wavers between classes, however firmly, while the object looks the same.
+        is_firm = sighting.appearance is None and sighting.score >= _FIRM_SCORE
         return (
-            sighting.score >= _FIRM_SCORE
-            or (before is not None and now is not None and float(before @ now) < _OTHER_LOOK)
+            is_firm
+            or self._was_swapped
             or (sighting.source == "taught" and self.node.unknown)
             or self._votes[sighting.label] > _MAJORITY * self._votes.get(self.node.label, 0.0)
         )
+
+    def _take_appearance(self, sighting: Node, tick: Tick) -> None:
+        before, now = self.appearance, sighting.appearance
+        if now is None:
+            return
+        if before is None or self.template is None:
+            self.template = now
+        else:
+            self._was_swapped |= float(before @ now) < _OTHER_OBJECT
+            mean = now + (self.template - now) * exp(-tick.step / _TEMPLATE_SECONDS)
+            self.template = mean / (sqrt(mean @ mean) + 1e-9)
+        self.appearance = now
+        self._keep_view(sighting, tick)
 
     def _keep_view(self, sighting: Node, tick: Tick) -> None:
         if sighting.appearance is not None and tick.now - self._viewed_at >= _VIEW_SECONDS:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from sgg_perception.config import Config
 from sgg_perception.detections import Detections
@@ -23,6 +24,32 @@ SENSORS = {
 @cache
 def view(*things, **camera):
     return render((*ROOM, *things), **camera)
+
+
+BOTH = view(CUP, BOTTLE)
+AWAY = view(CUP, BOTTLE, target=(3, 1.0, 0.8))
+
+
+def altered(shot, label, /, **changes):
+    """The same frame, with one detection changed, or dropped if there are no changes."""
+    nodes = [replace(n, **changes) if n.label == label else n for n in shot.seen.nodes]
+    kept = tuple(node for node in nodes if changes or node.label != label)
+    return replace(shot, seen=replace(shot.seen, nodes=kept))
+
+
+def happenings(graphs):
+    return [(e.kind, e.subject_label) for g in graphs for e in g.events if e.object is None]
+
+
+def node(graph, label):
+    (found,) = [node for node in graph.nodes if node.label == label]
+    return found
+
+
+def rigid(shift=(0, 0, 0), turn=(0, 0, 0)):
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_rotvec(turn).as_matrix(), shift
+    return matrix
 
 
 def moved(thing, x):

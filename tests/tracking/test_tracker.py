@@ -7,40 +7,27 @@ from skimage import data as photographs
 from sgg_perception.frame import Frame
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.scene import MAX_STREAMS
+from sgg_perception.sensors.upright import in_source_pixels, turned
 from tests.geometry.rendering import Thing, standing
 from tests.tracking.scripts import (
+    AWAY,
+    BOTH,
     BOTTLE,
     CHANGES,
     CUP,
     SENSORS,
     GraphFedBuilder,
+    altered,
     builder,
     delay,
+    happenings,
     holds,
     ids,
     moved,
+    node,
     play,
     view,
 )
-
-BOTH = view(CUP, BOTTLE)
-AWAY = view(CUP, BOTTLE, target=(3, 1.0, 0.8))
-
-
-def altered(shot, label, /, **changes):
-    """The same frame, with one detection changed, or dropped if there are no changes."""
-    nodes = [replace(n, **changes) if n.label == label else n for n in shot.seen.nodes]
-    kept = tuple(node for node in nodes if changes or node.label != label)
-    return replace(shot, seen=replace(shot.seen, nodes=kept))
-
-
-def happenings(graphs):
-    return [(e.kind, e.subject_label) for g in graphs for e in g.events if e.object is None]
-
-
-def node(graph, label):
-    (found,) = [node for node in graph.nodes if node.label == label]
-    return found
 
 
 def photograph(rgb, seconds, *nodes):
@@ -349,3 +336,20 @@ def test_odd_images_boxes_and_depths_give_finite_graphs(height, width):
         assert all(
             np.isfinite([*n.box, *(n.position or ()), *(n.size or ())]).all() for n in graph.nodes
         )
+
+
+@pytest.mark.parametrize("sensor", SENSORS)
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_ids_and_remembered_boxes_outlast_a_picture_that_is_turned_upright(turns, sensor):
+    scene, missed = (
+        builder(),
+        altered(view(CUP, BOTTLE, Thing("", (-0.2, 0.95, 1.05), (0.25, 0.02, 0.25))), "cup"),
+    )
+    first, *_, before = play([BOTH] * 10 + [missed] * 2, 10, sensor, scene)
+    seen, frame = missed.at(1.2, **SENSORS[sensor])
+    if sensor == "depth":  # As a pipeline does, so that positions stay in the camera's own frame.
+        frame = replace(frame, pose=np.eye(4), pose_frame=frame.frame_id)
+    seen, frame = in_source_pixels(seen, replace(frame, turns=4 - turns)), turned(frame, turns)
+    after = in_source_pixels(scene(seen, frame), frame)
+    assert ids(after) == ids(before)
+    assert node(after, "cup").box == node(first, "cup").box
