@@ -156,7 +156,7 @@ def _computer() -> Finding:
 
 def _self_check(config: "Config") -> Finding:
     from sgg_perception.evaluation.timing import time_pipeline
-    from sgg_perception.models.runtime.cache import cache_root
+    from sgg_perception.models.runtime.network_cache import cache_root
     from sgg_perception.models.runtime.self_check import check_picture
     from sgg_perception.pipeline import Pipeline
 

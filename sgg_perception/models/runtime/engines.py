@@ -110,9 +110,8 @@ def _providers(target: Target, cache: Path) -> list[tuple[str, dict[str, Any]]]:
         providers.insert(0, (GPU_PROVIDERS[ONNX_RUNTIME], cuda))
         if target.runtime == TENSORRT:
             cache.mkdir(exist_ok=True)
+            # Without `trt_fp16_enable` it keeps the graph's types. With it, it may round boxes too.
             tensorrt = device | {
-                "trt_fp16_enable": target.precision == "fp16",
-                "trt_layer_norm_fp32_fallback": True,
                 "trt_engine_cache_enable": True,
                 "trt_engine_cache_path": str(cache),
                 "trt_timing_cache_enable": True,

@@ -14,7 +14,6 @@ from sgg_perception.errors import ModelError, in_one_line
 from sgg_perception.models.bundle import Bundle
 from sgg_perception.models.protocol import Regions
 from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.cache import NetworkCache
 from sgg_perception.models.runtime.engines import (
     Engine,
     OnnxRuntimeEngine,
@@ -24,6 +23,7 @@ from sgg_perception.models.runtime.engines import (
 from sgg_perception.models.runtime.export import export_onnx
 from sgg_perception.models.runtime.int8 import Kernels, quantize
 from sgg_perception.models.runtime.libraries import import_onnxruntime, import_openvino
+from sgg_perception.models.runtime.network_cache import NetworkCache
 from sgg_perception.models.runtime.prepare import cast_parameters
 from sgg_perception.models.runtime.self_check import check_picture, disagreement
 from sgg_perception.models.runtime.targets import (

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sgg_perception.models.runtime.cache import NetworkCache, cache_root
+from sgg_perception.models.runtime.network_cache import NetworkCache, cache_root
 
 
 @pytest.fixture(autouse=True)
