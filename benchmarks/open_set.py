@@ -1,6 +1,6 @@
-"""The results table of docs/models.md: each method tuned on spot/val, and scored on spot/test.
+"""The open-set methods' table in docs/models.md: each tuned on SET/val, and scored on SET/test.
 
-scripts/env python benchmarks/open_set.py DATA
+scripts/env python benchmarks/open_set.py DATA/scenes
 """
 
 from pathlib import Path
@@ -59,7 +59,7 @@ def main(data, iterations):
     pipeline = Pipeline()
     model, shipped = pipeline.model, pipeline.config
     val, test = (
-        run_model(model, data / f"spot/{n}.json", shipped, NO_ALIASES) for n in ("val", "test")
+        run_model(model, data / f"{n}.json", shipped, NO_ALIASES) for n in ("val", "test")
     )
     rows = {}
     for method, names in SETTINGS.items():
@@ -76,7 +76,8 @@ def main(data, iterations):
         print(f"| {name} | {' | '.join(cell(one, len(test.frames)) for one in row)} |")
 
     osgdet = {name.split("`")[1]: row[0] for name, row in rows.items() if name.endswith(")")}
-    for other in ("threshold", "initial"):
+    osgdet["objectness alone"] = rows["`full`, objectness alone"][0]
+    for other in ("threshold", "initial", "simple", "objectness alone"):
         gain = cell(
             lambda t, other=other: osgdet["full"](t) / osgdet[other](t) - 1, len(test.frames)
         )
