@@ -12,7 +12,7 @@ from sgg_perception import Config
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.inputs import read_annotated
 from sgg_perception.models.bundle import Bundle
-from sgg_perception.models.heads.masks import MASK_SIDE
+from sgg_perception.models.heads.mask_head import MASK_SIDE
 from sgg_perception.models.resize import network_input
 from sgg_perception.models.runtime.prepare import prepare
 from sgg_perception.models.runtime.targets import torch_target

@@ -58,9 +58,7 @@ def cell(statistic, images):
 def main(data, iterations):
     pipeline = Pipeline()
     model, shipped = pipeline.model, pipeline.config
-    val, test = (
-        run_model(model, data / f"{n}.json", shipped, NO_ALIASES) for n in ("val", "test")
-    )
+    val, test = (run_model(model, data / f"{n}.json", shipped, NO_ALIASES) for n in ("val", "test"))
     rows = {}
     for method, names in SETTINGS.items():
         search = Search(model, [val], shipped.updated({"method": method}))

@@ -21,7 +21,7 @@ from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.relations.model import (
+from sgg_perception.models.relations.predictor import (
     RelationModel,
     RelationWeights,
     load_relation_model,

@@ -15,7 +15,7 @@ from sgg_perception.geometry.refinement import refine
 from sgg_perception.graph import UNKNOWN, Edge, Node, SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage, Annotations
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.relations.model import RelationModel
+from sgg_perception.models.relations.predictor import RelationModel
 
 
 def predcls_graphs(

@@ -18,7 +18,7 @@ from sgg_perception.evaluation.results import Task, evaluate
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import Annotations
-from sgg_perception.models.relations.model import load_relation_model
+from sgg_perception.models.relations.predictor import load_relation_model
 from sgg_perception.pipeline import Pipeline
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.models.backbone_statistics import SHIPPED_STATISTICS, Ranges, Statistics
 from sgg_perception.models.backbone_weights import load_detr, load_dinov2
-from sgg_perception.models.heads.storage import load_heads, shipped_heads
+from sgg_perception.models.heads.head_files import load_heads, shipped_heads
 from sgg_perception.models.hub import CHECKPOINTS, DETR, file_digest
 from sgg_perception.models.network import SceneNetwork
-from sgg_perception.models.relations.model import SHIPPED_RELATIONS, load_relation_model
+from sgg_perception.models.relations.predictor import SHIPPED_RELATIONS, load_relation_model
 
 
 class Bundle:

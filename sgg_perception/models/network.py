@@ -5,12 +5,12 @@ from torch import Tensor, nn
 
 from sgg_perception.models.backbones.detr import Detr
 from sgg_perception.models.backbones.dinov2 import Dinov2
-from sgg_perception.models.backbones.protocol import Maps
+from sgg_perception.models.backbones.feature_maps import Maps
 from sgg_perception.models.heads.appearance import pool_appearance
 from sgg_perception.models.heads.region_selection import Selection
 from sgg_perception.models.heads.trained import Appearances, Heads
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.relations.model import RelationModel
+from sgg_perception.models.relations.predictor import RelationModel
 
 
 class SceneNetwork(nn.Module):

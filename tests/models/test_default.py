@@ -19,7 +19,7 @@ from sgg_perception.detection.weighing import _weigh
 from sgg_perception.errors import ModelError
 from sgg_perception.models.backbone_weights import load_detr
 from sgg_perception.models.bundle import Bundle
-from sgg_perception.models.heads.storage import load_heads
+from sgg_perception.models.heads.head_files import load_heads
 from sgg_perception.models.resize import input_shape
 
 CUP = np.array([[172, 18, 410, 305]])  # in `coffee`, by eye

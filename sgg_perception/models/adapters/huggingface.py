@@ -8,7 +8,7 @@ from sgg_perception.config.model import ModelSettings
 from sgg_perception.errors import ModelError
 from sgg_perception.frame import Frame
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.relations.model import load_relation_model
+from sgg_perception.models.relations.predictor import load_relation_model
 from sgg_perception.models.runtime.device import choose_device
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from sgg_perception.models.backbones.protocol import Maps
+from sgg_perception.models.backbones.feature_maps import Maps
 from sgg_perception.models.backbones.resnet import Conv, ResNet50
 from sgg_perception.models.backbones.transformer import (
     WIDTH,

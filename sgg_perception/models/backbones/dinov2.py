@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sgg_perception.models.backbones.protocol import MAP_SHAPES, Maps
+from sgg_perception.models.backbones.feature_maps import MAP_SHAPES, Maps
 from sgg_perception.models.backbones.resnet import PIXEL_MEAN, PIXEL_STD
 from sgg_perception.models.backbones.transformer import Linear, as_map, as_tokens, attend
 

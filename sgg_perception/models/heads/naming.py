@@ -9,6 +9,7 @@ from torch.nn import functional
 from sgg_perception.boxes import iou, share_inside
 from sgg_perception.models.coco import CLASSES
 from sgg_perception.models.fixtures import FIXTURE_GROUPS, FIXTURES
+from sgg_perception.models.heads.groups import GARMENTS, OBJECTS
 from sgg_perception.models.heads.region_selection import (
     NO_CLASS_LOGIT,
     SURE,
@@ -17,7 +18,6 @@ from sgg_perception.models.heads.region_selection import (
     unsuppressed,
 )
 from sgg_perception.models.heads.second_stage import SecondLook
-from sgg_perception.models.heads.vocabulary import GARMENTS, OBJECTS
 
 _SECOND_STAGE_SHARE = 0.5
 _GARMENT_DISCOUNT = 0.7

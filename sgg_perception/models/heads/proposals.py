@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sgg_perception.models.backbones.protocol import MAP_SHAPES
+from sgg_perception.models.backbones.feature_maps import MAP_SHAPES
 from sgg_perception.models.backbones.resnet import Conv
-from sgg_perception.models.heads.vocabulary import GROUPS
+from sgg_perception.models.heads.groups import GROUPS
 
 CELL = 8
 WIDE, NARROW = 128, 64

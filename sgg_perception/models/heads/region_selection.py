@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from sgg_perception.boxes import iou
 from sgg_perception.models.backbones.detr import QUERIES, Queries
+from sgg_perception.models.heads.groups import GROUPS
 from sgg_perception.models.heads.proposals import CELL
-from sgg_perception.models.heads.vocabulary import GROUPS
 
 _SAME_OBJECT = 0.5  # IoU
 _SAME_QUERY = 0.8  # DETR seldom repeats itself, so overlapping queries are mostly two objects

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sgg_perception.models.heads.groups import GROUPS, NAMES
 from sgg_perception.models.heads.pooling import crop, pool
 from sgg_perception.models.heads.proposals import NARROW, WIDE, Pyramid
-from sgg_perception.models.heads.vocabulary import GROUPS, NAMES
 
 EMBEDDING = 256
 _DETAIL_CELLS, _CONTEXT_CELLS = 8, 3

@@ -9,11 +9,11 @@ from torch import Tensor
 from tqdm import tqdm, trange
 
 from sgg_perception.boxes import SAME_OBJECT_IOU, iou
-from sgg_perception.config.model import ModelSettings
+from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.io.inputs import read_annotated
-from sgg_perception.models.heads.pairs import PairHead
+from sgg_perception.models.heads.pair_head import PairHead
 from sgg_perception.models.network import SceneNetwork
 from sgg_perception.models.resize import network_input
 from sgg_perception.training.relations import vocabulary
@@ -33,13 +33,13 @@ class PairExample(NamedTuple):
 
 @torch.no_grad()
 def pair_examples(
-    network: SceneNetwork, images: Sequence[AnnotatedImage], settings: ModelSettings
+    network: SceneNetwork, images: Sequence[AnnotatedImage], config: Config
 ) -> list[PairExample]:
     device = network.appearance_scale.device
     examples = []
     for image in tqdm([one for one in images if one.relations], "Looking", disable=None):
-        rgb = read_annotated(image, settings.max_megapixels).rgb
-        pixels = network_input(rgb, settings.image_size, device)
+        rgb = read_annotated(image, config.max_megapixels).rgb
+        pixels = network_input(rgb, config.image_size, device)
         size = torch.tensor([[image.width, image.height]], dtype=torch.float32, device=device)
         chosen, appearances, probs = network.look(pixels, network.features(pixels), size)
         if appearances is None:

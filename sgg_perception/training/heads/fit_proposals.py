@@ -11,9 +11,9 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 from tqdm import tqdm
 
 from sgg_perception.models.backbones.resnet import Conv
+from sgg_perception.models.heads.groups import NAMES
 from sgg_perception.models.heads.proposals import Layout
 from sgg_perception.models.heads.trained import Heads
-from sgg_perception.models.heads.vocabulary import NAMES
 from sgg_perception.training.heads.batch_loss import batch_loss
 from sgg_perception.training.heads.muon import Muon
 from sgg_perception.training.heads.view_cache import load_example

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sgg_perception.evaluation.aliases import Names
-from sgg_perception.models.heads.vocabulary import (
+from sgg_perception.models.heads.groups import (
     GARMENT,
     GROUP_OF_NAME,
     GROUPS,

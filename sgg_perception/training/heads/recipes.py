@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 import torch
 
 from sgg_perception import __version__
-from sgg_perception.config.model import ModelSettings
+from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.models.backbone_weights import load_detr, load_dinov2
 from sgg_perception.models.bundle import Bundle
-from sgg_perception.models.heads.storage import load_heads, save_heads
+from sgg_perception.models.heads.head_files import load_heads, save_heads
 from sgg_perception.models.heads.trained import LAYOUTS
 from sgg_perception.models.hub import CHECKPOINTS, file_digest
 from sgg_perception.models.runtime.prepare import prepare
@@ -33,21 +33,21 @@ def train_proposals_file(
     out: Path,
     data: Sequence[tuple[Path, float]],
     teacher: Path | None,
-    settings: ModelSettings,
+    config: Config,
     *,
     steps: int,
     views: int,
     cache: Path | None,
     seed: int,
 ) -> None:
-    layout, target = LAYOUTS[settings.quality], torch_target(settings)
+    layout, target = LAYOUTS[config.quality], torch_target(config)
     taught_by = load_heads(teacher) if teacher else None
     if taught_by and not taught_by.layout.second_stage:
         raise InputError(f"{teacher} is from release 0.1, and cannot be a teacher")
     reads = {*layout.reads, *(taught_by.layout.reads if taught_by else ())}
     with_dinov2 = any(name.startswith("dinov2") for name in reads)
-    with TemporaryDirectory() as scratch, torch_threads(settings.threads or thread_limit()):
-        folder = (cache or Path(scratch)) / _views_key(data, settings, with_dinov2, seed)
+    with TemporaryDirectory() as scratch, torch_threads(config.threads or thread_limit()):
+        folder = (cache or Path(scratch)) / _views_key(data, config, with_dinov2, seed)
         folder.mkdir(parents=True, exist_ok=True)
         paths = [folder / f"{n}.safetensors" for n in range(min(views, steps * _VIEWS_A_STEP))]
         if missing := sum(not path.exists() for path in paths):
@@ -56,9 +56,9 @@ def train_proposals_file(
                     f"the views need {missing * _VIEW_BYTES / 1e9:.0f} GB in {folder.parent}: "
                     "give --cache a folder with more room, or lower --views"
                 )
-            photos = [p for item in data for p in load_photos(*item, settings.max_megapixels)]
-            others = [prepare(load_dinov2(settings.dinov2_weights), target)] if with_dinov2 else []
-            detr = prepare(load_detr(settings.detector_weights), target)
+            photos = [p for item in data for p in load_photos(*item, config.max_megapixels)]
+            others = [prepare(load_dinov2(config.dinov2_weights), target)] if with_dinov2 else []
+            detr = prepare(load_detr(config.detector_weights), target)
             cache_views(photos, paths, seed, detr, *others)
         dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
         tensors = train_heads(layout, paths, taught_by, steps, seed, target.device, dtype)
@@ -66,27 +66,27 @@ def train_proposals_file(
 
 
 def train_pairs_file(
-    out: Path, annotations: Sequence[Path], settings: ModelSettings, epochs: int, seed: int
+    out: Path, annotations: Sequence[Path], config: Config, epochs: int, seed: int
 ) -> None:
     images = [image for path in annotations for image in read_annotations(path).images]
-    bundle = Bundle(settings)
+    bundle = Bundle(config)
     network = bundle.network()
     network.heads.pairs = None
     tensors = network.heads.state_dict()  # as they are before `prepare` rounds them
     layout = network.heads.layout._replace(
         predicates=len(bundle.predicates), relation_model=file_digest(bundle.relations_file)
     )
-    with torch_threads(settings.threads or thread_limit()):
-        examples = pair_examples(prepare(network, torch_target(settings)), images, settings)
+    with torch_threads(config.threads or thread_limit()):
+        examples = pair_examples(prepare(network, torch_target(config)), images, config)
         pairs = train_pairs(examples, epochs, seed)
     save_heads(out, layout, tensors | pairs.state_dict(prefix="pairs."))
 
 
 def _views_key(
-    data: Sequence[tuple[Path, float]], settings: ModelSettings, with_dinov2: bool, seed: int
+    data: Sequence[tuple[Path, float]], config: Config, with_dinov2: bool, seed: int
 ) -> str:
     """All that the cached views depend on, besides the photographs' pixels."""
     used = [one for name, one in CHECKPOINTS.items() if with_dinov2 or name != "dinov2"]
-    backbones = [one.digest(getattr(settings, one.setting)) for one in used]
+    backbones = [one.digest(getattr(config, one.setting)) for one in used]
     files = [(file_digest(path), weight) for path, weight in data]
     return hashlib.sha256(repr((__version__, files, backbones, seed)).encode()).hexdigest()[:16]

@@ -5,10 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from sgg_perception.boxes import iou
-from sgg_perception.models.heads.masks import MASK_SIDE
+from sgg_perception.models.heads.groups import GARMENTS, GROUP_OF_NAME, OBJECTS
+from sgg_perception.models.heads.mask_head import MASK_SIDE
 from sgg_perception.models.heads.pooling import crop
 from sgg_perception.models.heads.second_stage import SecondLook
-from sgg_perception.models.heads.vocabulary import GARMENTS, GROUP_OF_NAME, OBJECTS
 from sgg_perception.training.heads.labels import UNNAMED
 from sgg_perception.training.heads.proposal_loss import box_error, fit_of, focal, weight_of_parts
 from sgg_perception.training.heads.view_cache import Example

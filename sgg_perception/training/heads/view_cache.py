@@ -10,7 +10,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from sgg_perception.models.backbones.detr import Detr
-from sgg_perception.models.backbones.protocol import Backbone
+from sgg_perception.models.backbones.feature_maps import Backbone
 from sgg_perception.training.heads.photos import Photo
 from sgg_perception.training.heads.views import Views
 

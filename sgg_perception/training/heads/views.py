@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sgg_perception.boxes import area
-from sgg_perception.models.heads.vocabulary import GROUPS, OBJECTS
+from sgg_perception.models.heads.groups import GROUPS, OBJECTS
 from sgg_perception.training.heads.clutter import cut_out, keep_objects, paste_objects, turned
 from sgg_perception.training.heads.labels import OTHER_OBJECT, UNNAMED, Label
 from sgg_perception.training.heads.photos import Boxes, Photo

@@ -14,7 +14,7 @@ from sgg_perception.errors import InputError, ModelError
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.models.relations.graph_network import RelationNetwork
-from sgg_perception.models.relations.model import SHIPPED_RELATIONS, RelationWeights
+from sgg_perception.models.relations.predictor import SHIPPED_RELATIONS, RelationWeights
 from sgg_perception.spelling import snake_case
 from sgg_perception.training.relations import simulated_rooms, vocabulary
 from sgg_perception.training.relations.batches import (

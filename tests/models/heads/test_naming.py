@@ -3,10 +3,10 @@ import torch
 
 from sgg_perception.models.coco import CLASSES
 from sgg_perception.models.fixtures import FIXTURES
+from sgg_perception.models.heads.groups import GARMENT, GROUP_OF_NAME, NAMES, OTHER
 from sgg_perception.models.heads.naming import reconsider
 from sgg_perception.models.heads.region_selection import Selection
 from sgg_perception.models.heads.second_stage import SecondLook
-from sgg_perception.models.heads.vocabulary import GARMENT, GROUP_OF_NAME, NAMES, OTHER
 
 BOX, PIECE = (0.1, 0.1, 0.9, 0.6), (0.1, 0.1, 0.4, 0.6)
 

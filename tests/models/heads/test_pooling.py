@@ -1,6 +1,6 @@
 import torch
 
-from sgg_perception.models.heads.pairs import contacts
+from sgg_perception.models.heads.pair_head import contacts
 from sgg_perception.models.heads.pooling import crop, pool
 
 Y, X = torch.meshgrid(torch.arange(0.5, 30) / 30, torch.arange(0.5, 40) / 40, indexing="ij")

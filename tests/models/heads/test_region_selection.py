@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from sgg_perception.models.backbones.detr import QUERIES, Queries
+from sgg_perception.models.heads.groups import GROUPS
 from sgg_perception.models.heads.region_selection import best_proposals, first_stage
-from sgg_perception.models.heads.vocabulary import GROUPS
 
 BOX = torch.tensor([64.0, 64, 128, 128])
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from sgg_perception.io.annotations import AnnotatedImage, write_annotations
-from sgg_perception.models.heads.vocabulary import GROUPS, NAMES
+from sgg_perception.models.heads.groups import GROUPS, NAMES
 from sgg_perception.training.heads.labels import UNNAMED, background_weights, label_of
 from sgg_perception.training.heads.photos import load_photos
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sgg_perception.boxes import area
-from sgg_perception.models.heads.vocabulary import GROUPS
+from sgg_perception.models.heads.groups import GROUPS
 from sgg_perception.training.heads import views
 from sgg_perception.training.heads.clutter import cut_out, paste_objects
 from sgg_perception.training.heads.labels import OTHER_OBJECT

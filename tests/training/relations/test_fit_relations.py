@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from sgg_perception.cli.train_relations import command
 from sgg_perception.errors import InputError
 from sgg_perception.io.annotations import AnnotatedImage, write_annotations
-from sgg_perception.models.relations.model import RelationModel, load_relation_model
+from sgg_perception.models.relations.predictor import RelationModel, load_relation_model
 from sgg_perception.training.relations import fit_relations as relations
 from sgg_perception.training.relations.fit_relations import Recipe, train_relations
 from sgg_perception.training.relations.simulated_rooms import simulate_room

@@ -3,7 +3,7 @@ import torch
 from safetensors.torch import save_file
 
 from sgg_perception.errors import ModelError
-from sgg_perception.models.relations.model import (
+from sgg_perception.models.relations.predictor import (
     SHIPPED_RELATIONS,
     RelationWeights,
     load_relation_model,

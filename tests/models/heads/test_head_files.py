@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from sgg_perception.errors import ModelError
-from sgg_perception.models.heads.storage import load_heads, save_heads
+from sgg_perception.models.heads.head_files import load_heads, save_heads
 from sgg_perception.models.heads.trained import LAYOUTS, Heads
 from sgg_perception.models.weights import save_trained
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sgg_perception.models.heads.masks import MASK_SIDE
+from sgg_perception.models.heads.mask_head import MASK_SIDE
 from sgg_perception.models.heads.pooling import pool
 from sgg_perception.models.heads.proposals import WIDE
 from sgg_perception.models.heads.second_stage import EMBEDDING
