@@ -122,6 +122,7 @@ def _key(bundle: Bundle, settings: ModelSettings) -> str:
 
 @cache
 def _code_digest() -> str:
-    models = Path(__file__).parents[1]
+    # Resolved, as `colcon build --symlink-install` leaves links to files that are gone.
+    models = Path(__file__).resolve().parents[1]
     sources = models.parent / "boxes.py", *sorted(models.rglob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
