@@ -104,6 +104,8 @@ class Detections:
     plausible: Array = _column(bool)
     """Whether it is published in spite of its score, if depth shows it standing free."""
     solid: Array = _column(SOLID)
+    offsets: Array = _column(np.float32, _ANY, 3)
+    """Its points less the camera's origin, and zeros for samples that are not its own."""
 
     def __post_init__(self) -> None:
         for name, layout in _LAYOUTS.items():

@@ -112,9 +112,8 @@ class SceneBuilder:
         self, seen: Detections, camera: DepthCamera | None, frame: Frame, stream: _Stream
     ) -> SceneGraph:
         config, history = self.config, stream.history
-        tick, tracks, solids, ids, moving, ended = stream.tracker.update(
-            seen, frame, camera, config
-        )
+        update = stream.tracker.update(seen, frame, camera, config)
+        tick, tracks, solids, ids, moving, ended, _ = update
         camera = stream.tracker.camera
         # Thresholds and filters may have changed since a track began.
         wanted = [

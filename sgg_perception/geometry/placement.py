@@ -31,6 +31,9 @@ def place(seen: Detections, camera: DepthCamera | None, settings: SceneSettings)
         return seen if keep.all() else seen[keep]
     measured = measure(camera, seen)
     seen = seen.updated(solid=measured.solids)
+    if camera.has_gravity:
+        offsets = measured.samples.offsets[IN_BOX] * measured.kept
+        seen = seen.updated(offsets=offsets.transpose(1, 2, 0))
     if not seen.soft_mask.size:
         depth = measured.samples.depth[IN_BOX]
         seen = seen.updated(soft_mask=masks_from_depth(measured.kept, depth))

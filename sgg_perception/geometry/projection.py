@@ -84,12 +84,16 @@ class DepthCamera:
 
     def project(self, points: Array) -> tuple[Array, Array, Array]:
         """The column, row and depth of ... x 3 points. Those behind the camera land far outside."""
+        return self.project_offsets(np.moveaxis(points - self.origin, -1, 0))
+
+    def project_offsets(self, offsets: Array) -> tuple[Array, Array, Array]:
+        """As `project`, for 3 x ... points less `origin`."""
         fx, fy, cx, cy = self.intrinsics
-        local = (points - self.origin) @ self.pose[:3, :3]
-        depth = local[..., 2]
+        local = self.pose[:3, :3].T.astype(offsets.dtype) @ offsets.reshape(3, -1)
+        across, down, depth = local.reshape(offsets.shape)
         ahead = depth > 0.01
         scale = 1 / np.where(ahead, depth, 1)
-        columns, rows = local[..., 0] * scale * fx + cx, local[..., 1] * scale * fy + cy
+        columns, rows = across * scale * fx + cx, down * scale * fy + cy
         if self.lens:
             columns, rows = self.lens.distort(columns, rows)
         return np.where(ahead, columns, OUTSIDE), rows, depth

@@ -34,20 +34,44 @@ class Surface(NamedTuple):
         return cv2.resize(whole.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA)
 
 
+class LevelGrid(NamedTuple):
+    """The whole depth image, sampled once in each square of `cell` pixels."""
+
+    cell: int
+    depth: Array
+    offsets: Array
+    heights: Array
+    """NaN where there is no reading."""
+    level: Array
+
+    def level_at(self, columns: Array, rows: Array) -> Array:
+        cells = rows // self.cell * self.level.shape[1] + columns // self.cell
+        return self.level.take(cells, mode="clip")
+
+    def has_readings_under(self, height: float) -> bool:
+        """More of them than reflections and noise account for."""
+        return bool((self.heights < height).sum() > 0.02 * self.heights.size)
+
+
+def level_grid(camera: DepthCamera, cells_across: int) -> LevelGrid:
+    height, width = camera.depth.shape
+    cell = max(1, max(width, height) // cells_across)
+    columns = np.arange(cell // 2, width, cell, dtype=np.int32)[None]
+    rows = np.arange(cell // 2, height, cell, dtype=np.int32)[:, None]
+    depth = camera.read(columns, rows)
+    offsets = camera.offsets(columns, rows, depth)
+    heights = np.where(depth > 0, offsets[2] + np.float32(camera.origin[2]), np.float32(np.nan))
+    return LevelGrid(cell, depth, offsets, heights, _is_level(offsets, heights, noise(depth) / 2))
+
+
 def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surface]:
     """The surfaces under n boxes, given the height that each stands at (NaN for none)."""
     levels = sorted(_levels(ground), key=len, reverse=True)[:_MAX_LEVELS]
     if not levels:
         return []
     height, width = camera.depth.shape
-    cell = max(1, max(width, height) // _COLUMNS)
-    columns = np.arange(cell // 2, width, cell, dtype=np.int32)[None]
-    rows = np.arange(cell // 2, height, cell, dtype=np.int32)[:, None]
-    depth = camera.read(columns, rows)
-    offsets = camera.offsets(columns, rows, depth)
-    heights = np.where(depth > 0, offsets[2] + np.float32(camera.origin[2]), np.float32(np.nan))
+    cell, depth, offsets, heights, level = level_grid(camera, _COLUMNS)
     tolerance = 2 * noise(depth)
-    level = _is_level(offsets, heights, tolerance / 4)
 
     surfaces = []
     for objects in levels:

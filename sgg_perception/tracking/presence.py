@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sgg_perception.boxes import area
+from sgg_perception.geometry.free_space import are_vacant
 from sgg_perception.geometry.projection import Array, DepthCamera, grid_spots, pixels_in
-from sgg_perception.geometry.solids import noise
 from sgg_perception.tracking.colours import OTHER_COLOUR, SAME_COLOUR, colour_gap, palettes
 from sgg_perception.tracking.state import WELL_COVERED, clipped, sides
 
@@ -20,13 +20,6 @@ _CARRIED_SIDES = 0.25
 """A box that the camera's motion has carried further may simply have missed its object."""
 _LARGE_SHARE = 0.15
 """A truncated object is measured well enough if its box spans this share of the image."""
-_POSE_ERROR = 0.01
-"""How far a pose may misdirect a ray, in radians."""
-_PASSED_OF_ALL, _PASSED_OF_MEASURED = 0.4, 0.65
-"""The shares of an object's points that rays must pass through for its place to be free space."""
-_CROSS = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])
-_DRIFTS = np.pad(np.mgrid[-1:1:7j, -1:1:7j].reshape(2, -1).T, ((0, 0), (0, 1)))
-"""Where a place may have drifted to. A map keeps its height."""
 _MIDDLE = grid_spots(3, margin=0.1)
 
 
@@ -68,10 +61,7 @@ def look_for(
         # A sliver at the border or between holes is too poorly measured to be looked for.
         is_large = shortest > _LARGE_SHARE * min(rgb.shape[:2])
         is_sound = placed & (state["whole"] | (is_large & (solids["coverage"] > WELL_COVERED)))
-        is_free = is_sound & np.isfinite(drift) & _is_free_space(solids["points"], camera)
-        for row in np.flatnonzero(is_free & (drift > 0)).tolist():
-            shifted = solids["points"][row] + drift[row] * _DRIFTS[:, None]
-            is_free[row] = _is_free_space(shifted, camera).all()
+        is_free = are_vacant(solids["points"], camera, np.where(is_sound, drift, np.inf))
         empty = is_free | (empty & (is_flat | ~placed))
     empty &= in_view & ~looks_the_same
     changed = is_recent & in_view & (change - backdrop > OTHER_COLOUR)
@@ -82,19 +72,3 @@ def _is_occluded(boxes: Array, solids: Array, camera: DepthCamera) -> Array:
     nearest = camera.project(solids["points"])[2].min(1) - 2 * solids["tolerance"]
     depth = camera.read(*pixels_in(boxes, _MIDDLE))
     return np.asarray(((depth > 0) & (depth < nearest[:, None])).mean(1) > _OCCLUDED_SHARE)
-
-
-def _is_free_space(points: Array, camera: DepthCamera) -> Array:
-    """Whether the rays to most of an object's points, and those beside them, now go further."""
-    columns, rows, expected = camera.project(points)
-    reach = _CROSS * max(1, round(_POSE_ERROR * camera.intrinsics.fx))
-    depth = camera.read(
-        np.rint(columns).clip(-1e6, 1e6).astype(np.int64)[..., None] + reach[0],
-        np.rint(rows).clip(-1e6, 1e6).astype(np.int64)[..., None] + reach[1],
-    )
-    # A hole in the depth is no evidence: black and shiny things make them.
-    nearest = np.where(depth > 0, depth, np.inf).min(-1)
-    measured = np.isfinite(nearest)
-    passed = measured & (nearest > expected * (1 + _POSE_ERROR / 2) + 2 * noise(expected))
-    is_most = passed.sum(1) >= _PASSED_OF_MEASURED * measured.sum(1)
-    return np.asarray((passed.mean(1) >= _PASSED_OF_ALL) & is_most)

@@ -44,10 +44,15 @@ def describe(seen: Detections, rgb: Array, camera: DepthCamera | None, now: floa
     state["seen_at"] = state["placed_at"] = state["doubted_since"] = now
     if camera is not None:
         state["face"] = sides(seen.box) * seen.solid["depth"][:, None] / camera.intrinsics[:2]
-        size = np.array(rgb.shape[1::-1])
-        clearance = np.minimum(seen.box[:, :2], size - seen.box[:, 2:]) / size
-        state["whole"] = (clearance.min(1) > _BORDER) & (seen.solid["coverage"] > WELL_COVERED)
+        state["whole"] = are_whole(seen, rgb)
     return state
+
+
+def are_whole(seen: Detections, rgb: Array) -> Array:
+    """Whether each was measured clear of the image's border and of holes in the depth."""
+    size = np.array(rgb.shape[1::-1])
+    clearance = np.minimum(seen.box[:, :2], size - seen.box[:, 2:]) / size
+    return np.asarray((clearance.min(1) > _BORDER) & (seen.solid["coverage"] > WELL_COVERED))
 
 
 def projected_boxes(state: Array, camera: DepthCamera) -> Array:

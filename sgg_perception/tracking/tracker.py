@@ -47,6 +47,8 @@ class Update(NamedTuple):
     moving: set[int]
     """The ids of those that have lately moved, other than with the whole picture."""
     ended: dict[int, EventKind]
+    verdict: Verdict
+    """On the frame's pose."""
 
 
 class Tracker:
@@ -103,7 +105,7 @@ class Tracker:
         self._continue(seen, new, owners, camera, tick)
         self._miss(missed, presence, frame, tick)
         ids = self._start_and_confirm(seen, new, owners, tick)
-        return self._report(tick, camera, ids, self._end_tracks(tick, settings))
+        return self._report(tick, camera, ids, self._end_tracks(tick, settings), verdict)
 
     def _turn_upright(self, frame: Frame) -> None:
         """When a rolling camera's picture is turned anew, the last sightings turn with it."""
@@ -254,6 +256,7 @@ class Tracker:
         camera: DepthCamera | None,
         ids: dict[int, int],
         ended: dict[int, EventKind],
+        verdict: Verdict,
     ) -> Update:
         confirmed = np.array([track.id is not None for track in self.tracks], bool)
         tracks = list(compress(self.tracks, confirmed.tolist()))
@@ -262,7 +265,7 @@ class Tracker:
             solids["valid"] &= ~np.array([track.visible for track in tracks], bool)
         has_moved = self._state["moving_until"][confirmed] > tick.now
         moving = {track.id for track in compress(tracks, has_moved) if track.id is not None}
-        return Update(tick, tracks, solids, ids, moving, ended)
+        return Update(tick, tracks, solids, ids, moving, ended, verdict)
 
     def _keep(self, keep: Array) -> None:
         if not keep.all():
