@@ -3,7 +3,7 @@ ENV := scripts/env
 .PHONY: demo test check format
 
 demo:
-	$(ENV) python examples/demo.py
+	$(ENV) python examples/demo.py $(SET)
 
 test:
 	$(ENV) pytest

@@ -117,7 +117,7 @@ def stock_detections(peers, pixels):
     "paths",
     multiple=True,
     metavar="RUNTIME:PRECISION",
-    default=["auto:auto", "onnx:auto"],
+    default=["auto:auto", "onnx:auto", "torch:auto"],
     help="What to compare with torch:fp32.",
 )
 @click.option("--backbones-only", is_flag=True, help="Leave out the whole pipeline's scores.")

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Plays a bag of photographs into the real node, with the example planner listening."""
+"""Plays a bag of photographs into the real node, with the example planner listening.
+
+Its arguments are settings, as in `make demo SET="runtime:=onnx quality:=fast"`.
+"""
 
 import shutil
 import subprocess
@@ -11,6 +14,7 @@ from planner import Planner
 from skimage import data
 
 from sgg_perception.config import Config
+from sgg_perception.config.files import load_config
 from sgg_perception.errors import SggError
 from sgg_perception.io.bags import BagWriter, typestore
 from sgg_perception.io.messages import image_to_message
@@ -59,8 +63,8 @@ def make_bag(path):
     return names
 
 
-def play(bag, names):
-    settings = {"taught_file": str(OUT / "taught.json")}
+def play(bag, names, assignments):
+    settings = load_config(None, assignments).model_dump(exclude_unset=True)
     with NodeProcess(settings) as process, Harness(process) as harness:
         planner, overlays, events = CountingPlanner(namespace=harness.namespace), {}, 0
         harness.add_node(planner)
@@ -92,12 +96,13 @@ def main():
     OUT.mkdir(parents=True)
     bag, report = OUT / "photographs", OUT / "report.html"
     names = make_bag(bag)
-    print(f"Playing {bag} into sgg_node. The first run downloads the detector (167 MB).\n")
-    play(bag, names)
+    print(f"Playing {bag} into sgg_node. The first run downloads the weights (255 MB).\n")
+    assignments = [f"taught_file={OUT / 'taught.json'}", *sys.argv[1:]]
+    play(bag, names, assignments)
 
     print("The same bag again, offline:", flush=True)
-    taught = f"--set=taught_file={OUT / 'taught.json'}"
-    subprocess.run(["sgg", "run", bag, "--report", report, taught], check=True)
+    options = (f"--set={assignment}" for assignment in assignments)
+    subprocess.run(["sgg", "run", bag, "--report", report, *options], check=True)
     print(f"\nPictures are in {OUT}. Open the report: {report.resolve().as_uri()}")
 
 

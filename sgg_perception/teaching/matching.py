@@ -83,11 +83,18 @@ class TaughtObjects:
             return set()
         self._revision, before = revision, self._names()
         try:
-            examples = [example for example in self.file.read() if example.model == self._model]
+            stored = self.file.read()
         except InputError as error:
             self.problem = str(error)
             _log.error("%s", error)
             return set()
+        examples = [example for example in stored if example.model == self._model]
+        if foreign := {one.label for one in stored} - {one.label for one in examples}:
+            _log.warning(
+                "These labels were taught with another model or other detector_weights, and match "
+                "nothing until they are taught again: %s",
+                ", ".join(sorted(foreign)),
+            )
         self.problem, self._by_length = "", {}
         for length in {len(example.appearance) for example in examples}:
             alike = [example for example in examples if len(example.appearance) == length]

@@ -56,7 +56,7 @@ def test_thresholds_are_tied_to_the_weights_that_they_were_fitted_to(other):
     assert Bundle(Config(tuned_for=bundle.fingerprint)).tuning_problem
 
 
-def test_what_was_taught_under_the_stock_weights_matches_under_no_others(other, tmp_path):
+def test_what_was_taught_under_the_stock_weights_matches_under_no_others(other, tmp_path, caplog):
     taught = tmp_path / "taught.json"
     example = '{"label": "charger", "model": "detr", "appearance": [1, 0]}'
     taught.write_text(f'{{"version": 1, "examples": [{example}]}}')
@@ -65,3 +65,4 @@ def test_what_was_taught_under_the_stock_weights_matches_under_no_others(other, 
     for settings, label in (Config(), "charger"), (other, "unknown"):
         pipeline = Pipeline(settings.updated({"taught_file": str(taught)}), model=model)
         assert [node.label for node in pipeline(BLANK).nodes] == [label]
+        assert ("taught again: charger" in caplog.text) == (settings is other)
