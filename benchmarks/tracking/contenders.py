@@ -1,6 +1,8 @@
 """The trackers that are compared. Each gives, for every frame, the boxes that it publishes."""
 
 from dataclasses import replace
+from itertools import product
+from operator import itemgetter
 
 import numpy as np
 
@@ -22,6 +24,14 @@ def published(graphs, label):
     for graph in graphs:
         nodes = [node for node in graph.nodes if node.visible and label in ("", node.label)]
         yield Tracked([node.id for node in nodes], node_boxes(nodes))
+
+
+def best_byte_track(recording):
+    """ByteTrack's scores under whichever of twelve settings gives this recording its best HOTA."""
+    grid = product((0.5, 0.7, 0.8), (30, 60), (1, 2))
+    names = "track_activation_threshold", "lost_track_buffer", "minimum_consecutive_frames"
+    runs = (byte_track(recording, **dict(zip(names, values, strict=True))) for values in grid)
+    return max((score(recording, run) for run in runs), key=itemgetter("HOTA"))
 
 
 def byte_track(recording, **settings):

@@ -1,5 +1,7 @@
 """What robots do to poses, applied to a recording's frames. Each takes and gives 4 x 4 poses."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tests.tracking.scripts import rigid
@@ -29,3 +31,9 @@ POSE_FAULTS = {
     "pose a frame late": lambda poses: [poses[0], *poses[:-1]],
     "fixed in a moving base": riding,
 }
+
+
+def with_fault(recording, name):
+    poses = POSE_FAULTS[name]([frame.pose for frame in recording.frames])
+    frames = [replace(f, pose=pose) for f, pose in zip(recording.frames, poses, strict=True)]
+    return replace(recording, frames=frames)

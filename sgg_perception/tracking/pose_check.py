@@ -7,6 +7,7 @@ shows a jump, and with the oldest keyframe of the same place, which shows drift.
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass
 from math import hypot, inf
 from typing import NamedTuple
@@ -29,6 +30,8 @@ _AUDIT_SECONDS = 1.0
 """A keyframe is registered this often even if it seems to fit, to find drift while it is small."""
 _DRIFT_SPEED = 0.02
 """The metres a second by which a map may drift where no keyframe shows it."""
+_LEAP_METRES, _ACCELERATION = 0.04, 1.0
+"""A camera that leaves its path by more than these allow has not moved: its map has."""
 _JOINT_NOISE = 0.01
 """A pose that stays within this many radians and metres is at rest."""
 _RIDING_TRAVEL = 3 * _JOINT_NOISE
@@ -64,6 +67,8 @@ class Verdict(NamedTuple):
     verified_since: float = inf
     """Those of this time and later are borne out by the picture."""
     are_void: bool = False
+    are_withheld: bool = False
+    """Whether they must not be published until a picture shows where the scene is."""
 
     def drift(self, seen_at: Array, now: float) -> Array:
         """How many metres positions that were last seen at these times may be off."""
@@ -112,6 +117,8 @@ class PoseCheck:
         """Positions that are not anchored by a pose are in the camera's own frame."""
         self._keyframes: list[_Keyframe] = []
         self._last: _Keyframe | None = None
+        self._path: deque[tuple[float, Array]] = deque(maxlen=3)
+        self._has_leapt = False
         self._last_step: Array = np.eye(4)
         self._audited_at, self._is_anchored = 0.0, is_anchored
         self._rest = _Rest(np.eye(4), rides=not is_anchored)
@@ -124,6 +131,8 @@ class PoseCheck:
     def __call__(
         self, picture: Picture, camera: DepthCamera, motion: Motion, now: float
     ) -> Verdict:
+        self._path.append((now, camera.origin.copy()))
+        self._has_leapt = False
         view, last = DepthView(picture, camera), self._last
         self._last = current = _Keyframe(view, now, now, now)
         rests = abs(view.pose - self._rest.pose).max() < _JOINT_NOISE
@@ -154,6 +163,17 @@ class PoseCheck:
             pixels = hypot(*motion.warp[:, 2])
             self._rest.add_travel(max(metres / view.distance, pixels / camera.intrinsics.fx), now)
         return self._start_again(current) if self.rides else verdict
+
+    def unseen(self, camera: DepthCamera | None, motion: Motion, now: float) -> Verdict:
+        """For a frame that is blind, or has no depth or pose, and so cannot be compared."""
+        if camera is not None:
+            self._path.append((now, camera.origin.copy()))
+            if len(self._path) == self._path.maxlen:
+                (earlier, first), (before, second), (_, third) = self._path
+                expected = second + (second - first) * (now - before) / (before - earlier)
+                allowed = _LEAP_METRES + _ACCELERATION * (now - before) ** 2
+                self._has_leapt |= hypot(*third - expected) > allowed
+        return Verdict(are_void=self.rides and motion.has_moved, are_withheld=self._has_leapt)
 
     def _start_again(self, current: _Keyframe) -> Verdict:
         self._keyframes = [current]

@@ -16,6 +16,8 @@ _LONGEST_STEP = 0.3
 """A velocity says nothing of a frame that is more seconds away."""
 _COASTING_SPEED, _MOVING_SPEED = 0.5, 1.5
 """In box sides a second: what coasts on while it is missed, and what counts as moving."""
+_LEAD = 0.5
+"""The front of a coasting box runs ahead by this share of its speed."""
 _SETTLING_SECONDS = 2 * DEADLINE
 
 
@@ -31,7 +33,7 @@ def predict(
     state["carried"] += abs(at_rest - state["box"]).max(1, initial=0)
     drift = state["velocity"] * min(tick.step, _LONGEST_STEP)
     # It went out of sight front first, so the front is further on than its last box says.
-    lead = drift * (coasts & (unseen_for > 1e-6))[:, None] / 2
+    lead = drift * (coasts & (unseen_for > 1e-6))[:, None] * _LEAD
     state["box"] = at_rest + np.hstack([drift + lead.clip(max=0), drift + lead.clip(min=0)])
     if camera is not None:
         # The picture's motion adds up errors, so the pose takes over from it.
@@ -42,10 +44,7 @@ def predict(
 
 def update_velocity(old: Array, new: Array, is_anchored: bool, tick: Tick) -> None:
     """Give the `new` states of tracks their velocities, from the `old` that were predicted."""
-    innovation = new["box"] - old["box"]
-    # Only what both sides of a box agree on is motion: one side moves as it is covered.
-    first, second = innovation[:, :2], innovation[:, 2:]
-    shift = np.where(abs(first) < abs(second), first, second) * (first * second > 0)
+    shift = _common_shift(new["box"] - old["box"])
     seconds = np.maximum(tick.now - old["seen_at"], tick.step) + _VELOCITY_SECONDS
     new["velocity"] = old["velocity"] + shift / seconds[:, None]
     is_moving = np.hypot(*new["velocity"].T) > _MOVING_SPEED * sides(new["box"]).max(1)
@@ -54,6 +53,12 @@ def update_velocity(old: Array, new: Array, is_anchored: bool, tick: Tick) -> No
         is_placed = old["solid"]["valid"] & new["solid"]["valid"]
         is_moving &= ~is_placed | (travel > new["face"].max(1) * tick.step)
     new["moving_until"] = np.where(is_moving, tick.now + _SETTLING_SECONDS, old["moving_until"])
+
+
+def _common_shift(innovation: Array) -> Array:
+    """Only what both sides of a box agree on is motion: one side moves as it is covered."""
+    first, second = innovation[:, :2], innovation[:, 2:]
+    return np.asarray(np.where(abs(first) < abs(second), first, second) * (first * second > 0))
 
 
 def teleport(state: Array, rows: Array, boxes: Array, tick: Tick) -> None:

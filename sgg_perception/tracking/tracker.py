@@ -83,6 +83,7 @@ class Tracker:
         is_recent = tick.now - tick.step - self._state["seen_at"] <= settings.image_memory
         predict(self._state, motion, camera, tick, is_recent)
         new = describe(seen, frame.rgb, camera, tick.now)
+        new["whole"] &= not frame.blind  # A blurred outline says less than a sharp one did.
         owners, matcher = np.full(len(new), -1), None
         if self.tracks and seen:
             matcher = self._matcher(seen, new)
@@ -129,9 +130,9 @@ class Tracker:
                 self._pose_check = PoseCheck(frame.is_anchored)
             self.camera, self._is_anchored = camera, frame.is_anchored
         if camera is None or frame.blind or not camera.has_readings:
-            solids["valid"] &= not (self._pose_check.rides and motion.has_moved)
-            return Verdict()
-        verdict = self._pose_check(picture, camera, motion, tick.now)
+            verdict = self._pose_check.unseen(camera, motion, tick.now)
+        else:
+            verdict = self._pose_check(picture, camera, motion, tick.now)
         for correction in verdict.corrections:
             correct_places(self._state, correction)
         solids["valid"] &= not verdict.are_void
@@ -263,6 +264,7 @@ class Tracker:
         solids = self._state["solid"][confirmed]
         if camera is None or not camera.has_readings:
             solids["valid"] &= ~np.array([track.visible for track in tracks], bool)
+        solids["valid"] &= not verdict.are_withheld
         has_moved = self._state["moving_until"][confirmed] > tick.now
         moving = {track.id for track in compress(tracks, has_moved) if track.id is not None}
         return Update(tick, tracks, solids, ids, moving, ended, verdict)

@@ -58,7 +58,11 @@ def test_a_loop_closure_between_blind_frames_is_made_up_for():
     shots = list(map(panned, THERE_AND_BACK))
     shots[15:17] = [replace(s, frame=replace(s.frame, blind="it is blurred")) for s in shots[15:17]]
     maps = [np.eye(4)] * 16 + [JUMPS["1.1 m"]] * (len(shots) - 16)
-    assert happenings(play(in_moved_maps(shots, maps), RATE)[1:]) == []
+    graphs = play(in_moved_maps(shots, maps), RATE)
+    assert happenings(graphs[1:]) == []
+    assert node(graphs[15], "bottle").position is not None
+    assert node(graphs[16], "bottle").position is None
+    assert worst_error(graphs[17], maps[17]) < 0.06
 
 
 def test_a_loop_closure_is_followed_in_a_room_without_corners():
