@@ -9,11 +9,11 @@ import numpy as np
 from sgg_perception.errors import InputError
 from sgg_perception.frame import same_shape
 from sgg_perception.sensors.axes import BODY, OPTICAL, optical_pose
-from sgg_perception.sensors.calibration import Calibration, read_calibration
+from sgg_perception.sensors.camera_info import Calibration, read_calibration
 from sgg_perception.sensors.clouds import depth_in_place
 from sgg_perception.sensors.depth_units import DepthUnit
 from sgg_perception.sensors.lens import Array
-from sgg_perception.sensors.registration import (
+from sgg_perception.sensors.reprojection import (
     depth_of_points,
     is_identity,
     moved,

@@ -21,12 +21,12 @@ from sgg_perception.sensors.axes import (
     sees_floor_as_body,
 )
 from sgg_perception.sensors.blindness import BlindnessCheck
-from sgg_perception.sensors.calibration import read_calibration
+from sgg_perception.sensors.camera_info import read_calibration
 from sgg_perception.sensors.clouds import decode_cloud, is_cloud
 from sgg_perception.sensors.depth_encodings import decode_depth
+from sgg_perception.sensors.depth_pairing import KEPT_MESSAGES, DepthQueue, Received
 from sgg_perception.sensors.encodings import decode_pixels
 from sgg_perception.sensors.lens import Array
-from sgg_perception.sensors.pairing import KEPT_MESSAGES, DepthQueue, Received
 from sgg_perception.sensors.shot import Shot
 from sgg_perception.sensors.tone_mapping import ToneMapper
 from sgg_perception.sensors.transforms import TransformBuffer, frame_name, frames_differ

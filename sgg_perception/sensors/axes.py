@@ -10,7 +10,7 @@ import numpy as np
 
 from sgg_perception.config.scene import DepthSettings
 from sgg_perception.errors import InputError
-from sgg_perception.sensors.calibration import Calibration
+from sgg_perception.sensors.camera_info import Calibration
 from sgg_perception.sensors.lens import Array
 from sgg_perception.sensors.transforms import Matrix, TransformBuffer, frame_name
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from sgg_perception.errors import InputError
 from sgg_perception.frame import same_shape
-from sgg_perception.sensors.calibration import Calibration
+from sgg_perception.sensors.camera_info import Calibration
 from sgg_perception.sensors.lens import Array
-from sgg_perception.sensors.registration import moved, resized, stride_for
+from sgg_perception.sensors.reprojection import moved, resized, stride_for
 from sgg_perception.sensors.transforms import Matrix
 
 _FIELD_TYPES = {3: "i2", 4: "u2", 5: "i4", 7: "f4", 8: "f8"}

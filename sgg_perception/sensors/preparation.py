@@ -12,7 +12,7 @@ from sgg_perception.sensors.axes import OPTICAL, has_gravity
 from sgg_perception.sensors.blindness import BlindnessCheck
 from sgg_perception.sensors.depth_units import DepthUnit
 from sgg_perception.sensors.lens import lens_of
-from sgg_perception.sensors.registration import resized, without_rayless
+from sgg_perception.sensors.reprojection import resized, without_rayless
 from sgg_perception.sensors.upright import TURNS, turned, turns_for
 
 _MOST_STREAMS = 64

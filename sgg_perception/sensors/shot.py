@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from sgg_perception.errors import InputError
 from sgg_perception.sensors.axes import OPTICAL
+from sgg_perception.sensors.depth_pairing import Received
 from sgg_perception.sensors.lens import Array
-from sgg_perception.sensors.pairing import Received
 from sgg_perception.sensors.transforms import Matrix
 
 

@@ -6,7 +6,7 @@ import pytest
 from sgg_perception.config import Config
 from sgg_perception.graph import Node, SceneGraph
 from sgg_perception.sensors.assembler import FrameAssembler
-from sgg_perception.sensors.pairing import Received
+from sgg_perception.sensors.depth_pairing import Received
 from sgg_perception.sensors.transforms import TransformBuffer
 from tests.sensors.camera_messages import camera_info, colour, depth, image, transform
 from tests.tracking.scripts import builder

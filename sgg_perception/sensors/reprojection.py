@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sgg_perception.errors import InputError
-from sgg_perception.sensors.calibration import Calibration
+from sgg_perception.sensors.camera_info import Calibration
 from sgg_perception.sensors.lens import Array, Lens
 from sgg_perception.sensors.transforms import Matrix
 

@@ -3,8 +3,8 @@ import pytest
 
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Intrinsics
-from sgg_perception.sensors.calibration import Calibration
-from sgg_perception.sensors.registration import register
+from sgg_perception.sensors.camera_info import Calibration
+from sgg_perception.sensors.reprojection import register
 
 COLOUR = Calibration(Intrinsics(200, 200, 79.5, 59.5), None, 160, 120)
 COARSE = Calibration(Intrinsics(70, 70, 39.5, 29.5), None, 80, 60)
