@@ -20,10 +20,11 @@ _APPEARANCE_WEIGHT = 0.2
 _GATE = 0.3
 """The least affinity of a match."""
 _LEAST_OVERLAP = 0.05
-# Where several matches pass the gate, these decide among them. Looks count for more here, as an
+# Where several matches pass the gate, looks count for more in deciding among them, as an
 # object looks different from another side, but still more like itself than like its neighbour.
 _RIVAL_APPEARANCE_WEIGHT = 0.6
-_PRIORITY_WEIGHT = 0.3
+_WEAK_SHARE = 0.5
+"""What a match with a detection under its threshold is worth."""
 
 _CENTRE_OVERLAP = 0.8
 """The overlap that two solids of one size and centre count as."""
@@ -64,15 +65,16 @@ class Matcher:
         self._is_surface = np.array([node.source == "surface" for node in detections.nodes])
 
     def by_place(
-        self, expected: Array, buffer: float, is_recent: Array, priority: Array
+        self, expected: Array, buffer: float, is_recent: Array, is_shown: Array, is_sure: Array
     ) -> tuple[Array, Array]:
         """Pair the tracks with detections near their place; returns the rows of both.
 
-        The `expected` boxes may be `buffer` pixels off. `priority`, from 0 to 1, settles which of
-        several tracks gets a detection.
+        The `expected` boxes may be `buffer` pixels off. A detection that is not sure can only
+        continue a track that is shown, and gives way to one that is sure.
         """
         grow = np.array([-buffer, -buffer, buffer, buffer])
-        overlap = iou(expected + grow, self._new["box"] + grow) * (area(expected) > 0)[:, None]
+        old, new = expected + grow, self._new["box"] + grow
+        overlap = iou(old, new) * _height_ratio(old, new) * (area(expected) > 0)[:, None]
         overlap = self._in_3d(overlap, is_recent)
         rows, columns = pairs = np.nonzero(overlap > _LEAST_OVERLAP)
         same, similarity = self._same_label[pairs], self._similarity[pairs]
@@ -82,8 +84,8 @@ class Matcher:
         affinity += _LABEL_WEIGHT * (1.0 * same - self._other_class[pairs])
         replaced = recoloured > OTHER_COLOUR * (1 + same / 2 + similarity.clip(min=0))
         allowed = (affinity > _GATE) & (self._is_surface[columns] | ~replaced)
-        worth = affinity + _PRIORITY_WEIGHT * priority[rows]
-        worth += _RIVAL_APPEARANCE_WEIGHT * (1 + similarity)
+        worth = affinity + _RIVAL_APPEARANCE_WEIGHT * (1 + similarity)
+        worth *= np.where(is_sure[columns], 1, _WEAK_SHARE * is_shown[rows])
         return self._assign(rows, columns, allowed * worth)
 
     def by_look(self, vacated: Array, unclaimed: Array) -> tuple[Array, Array]:
@@ -125,6 +127,12 @@ class Matcher:
         rows, columns = linear_sum_assignment(table, maximize=True)
         made = table[rows, columns] > 0
         return rows[made], columns[made]
+
+
+def _height_ratio(old: Array, new: Array) -> Array:
+    """Heights tell a near object from a far one, and change less than widths as things turn."""
+    first, second = (old[:, 3] - old[:, 1])[:, None], new[:, 3] - new[:, 1]
+    return np.asarray(np.minimum(first, second) / np.maximum(first, second))
 
 
 def _nearness(old: Array, new: Array) -> Array:

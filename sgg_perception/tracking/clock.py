@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 DEADLINE = 0.5
 """A real change shows within this many seconds, or in the next frame if that is later."""
+SLOWEST_STEP = 1.0
+"""A frame counts for at most this many seconds of evidence."""
 _LONGEST_DOUBT = 0.4
 _STEP_TOLERANCE = 0.02
 _NOMINAL_STEP = 0.1

@@ -10,7 +10,7 @@ from sgg_perception.tracking.clock import DEADLINE, Tick
 from sgg_perception.tracking.motion import Motion
 from sgg_perception.tracking.state import projected_boxes, sides
 
-_VELOCITY_SECONDS = 0.15
+_VELOCITY_SECONDS = 0.4
 """The time over which a velocity is averaged."""
 _LONGEST_STEP = 0.3
 """A velocity says nothing of a frame that is more seconds away."""

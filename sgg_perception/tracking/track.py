@@ -10,12 +10,10 @@ from typing import Any
 
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN, Node
-from sgg_perception.tracking.clock import Tick
+from sgg_perception.tracking.clock import SLOWEST_STEP, Tick
 
 _CERTAIN_SCORE = 0.94
 """A new object this sure is published at first sight."""
-_MATURE_SECONDS = 1.0
-"""A track that was surely seen for this long has full priority."""
 _SCORE_SECONDS, _TEMPLATE_SECONDS, _VOTE_SECONDS = 0.3, 0.5, 10.0
 """The times over which the score, the appearance and the votes for labels are averaged."""
 _MAJORITY = 1.5
@@ -58,12 +56,6 @@ class Track:
         """Whether enough has been seen to publish it, or there is no time to see more."""
         return self.best_score >= _CERTAIN_SCORE or self.sure_for + tick.step >= tick.patience
 
-    @property
-    def priority(self) -> float:
-        """Its claim to a detection that others fit too: 1 if published and long seen."""
-        is_shown = self.visible and self.id is not None
-        return (2 * is_shown + min(self.sure_for / _MATURE_SECONDS, 1.0)) / 3
-
     def as_node(self, **more: Any) -> Node:
         """Its latest sighting, with the identity, label and score that have built up."""
         assert self.id is not None
@@ -83,7 +75,7 @@ class Track:
         """Take a new sighting. One under its threshold keeps a published track visible."""
         elapsed, self._seen_at = tick.now - self._seen_at, tick.now
         if is_sure:
-            self.sure_for, self.sure_at = self.sure_for + min(tick.step, _MATURE_SECONDS), tick.now
+            self.sure_for, self.sure_at = self.sure_for + min(tick.step, SLOWEST_STEP), tick.now
         self.visible = is_sure or (self.visible and self.id is not None)
         if self.visible:
             self.latest, self.box, self.last_seen_ns = sighting, sighting.box, tick.stamp_ns
@@ -93,7 +85,7 @@ class Track:
         if sighting.source == "surface" and label != own:
             self._agreed_at = tick.now
             return
-        fade = exp(-min(elapsed, _MATURE_SECONDS) / _VOTE_SECONDS)
+        fade = exp(-min(elapsed, SLOWEST_STEP) / _VOTE_SECONDS)
         self._votes = {name: vote * fade for name, vote in self._votes.items()}
         self._votes[label] = self._votes.get(label, 0.0) + sighting.score
         if label == own:

@@ -15,7 +15,7 @@ from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.graph import EventKind
 from sgg_perception.sensors.upright import source_boxes
 from sgg_perception.tracking.association import Matcher, Side
-from sgg_perception.tracking.clock import Clock, Tick
+from sgg_perception.tracking.clock import SLOWEST_STEP, Clock, Tick
 from sgg_perception.tracking.motion import Motion, MotionEstimator
 from sgg_perception.tracking.picture import Picture
 from sgg_perception.tracking.places import are_taken, correct_places, fuse_places, keep_places
@@ -27,8 +27,6 @@ from sgg_perception.tracking.track import Track
 
 _BUFFER, _BUFFER_A_SECOND = 0.015, 0.03
 """Boxes are grown by these shares of the image's width before they are compared."""
-_SLOWEST_STEP = 1.0
-"""A frame counts for at most this many seconds of evidence."""
 _FOLLOWING_SECONDS = 1.5
 """Frames this close are taken to show one scene, even if their pictures are blank."""
 _MISSED_TO_SEEN = 2
@@ -78,7 +76,7 @@ class Tracker:
         is_cut = self._is_cut(motion, tick, bool(frame.blind) and not seen, settings)
         self._forget(tick, is_cut, settings)
         if is_cut:  # Nothing came before the first frame of a scene, so nothing is worth doubting.
-            tick = tick._replace(step=max(tick.step, _SLOWEST_STEP))
+            tick = tick._replace(step=max(tick.step, SLOWEST_STEP))
 
         is_recent = tick.now - tick.step - self._state["seen_at"] <= settings.image_memory
         predict(self._state, motion, camera, tick, is_recent)
@@ -88,9 +86,9 @@ class Tracker:
         if self.tracks and seen:
             matcher = self._matcher(seen, new)
             expected = clipped(self._state["box"], frame.width, frame.height)
-            buffer = frame.width * (_BUFFER + _BUFFER_A_SECOND * min(tick.step, _SLOWEST_STEP))
-            priority = np.array([track.priority for track in self.tracks])
-            rows, columns = matcher.by_place(expected, buffer, is_recent, priority)
+            buffer = frame.width * (_BUFFER + _BUFFER_A_SECOND * min(tick.step, SLOWEST_STEP))
+            is_shown = np.array([track.visible and track.id is not None for track in self.tracks])
+            rows, columns = matcher.by_place(expected, buffer, is_recent, is_shown, seen.sure)
             owners[columns] = rows
         missed = np.ones(len(self.tracks), bool)
         missed[owners[owners >= 0]] = False
@@ -197,7 +195,7 @@ class Tracker:
             return
         state = self._state
         state["doubted_since"][~presence.empty] = tick.now
-        state["missed_for"] += min(tick.step, _SLOWEST_STEP) * (missed & presence.in_view)
+        state["missed_for"] += min(tick.step, SLOWEST_STEP) * (missed & presence.in_view)
         # A detector misses things in plain view; for a moment the picture itself vouches for them.
         coasts = presence.unchanged & (tick.now - state["seen_at"] < tick.patience)
         for row in np.flatnonzero(missed).tolist():

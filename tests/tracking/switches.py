@@ -50,7 +50,10 @@ SWITCHES = {
     "label cue": _set(association, _LABEL_WEIGHT=0),
     "appearance cue": _set(association, _APPEARANCE_WEIGHT=0, _RIVAL_APPEARANCE_WEIGHT=0),
     "averaged appearance": _set(track, _TEMPLATE_SECONDS=1e-9),
-    "priority": _set(association, _PRIORITY_WEIGHT=0),
+    "height cue": _set(association, _height_ratio=lambda *_: 1),
+    "sure detections first": _wrap(
+        association.Matcher, "by_place", lambda real, *given: real(*given[:-1], given[-1] | True)
+    ),
     "colour veto": _set(association, OTHER_COLOUR=1e9),
     "depth veto": _wrap(
         association.Matcher,

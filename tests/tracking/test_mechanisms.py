@@ -88,9 +88,14 @@ def two_of_a_kind_pass_each_other(spoilt=False):
     assert id_at(graphs[-1], 112) == 1
 
 
-def a_stray_double_does_not_take_over():
-    graphs = watch([[at(100)]] * 10 + [[at(100), at(110, score=0.5)], [at(107)]])
-    assert id_at(graphs[-1], 107) == 1
+def a_faint_double_does_not_take_over():
+    graphs = watch([[at(100)]] * 10 + [[at(100, score=0.2), at(108)]])
+    assert id_at(graphs[-1], 108) == 1
+
+
+def a_near_object_passes_before_a_far_one():
+    taller = replace(at(101), box=(101, 10, 141, 70))
+    assert id_at(watch([[at(100)]] * 10 + [[taller, at(111)]])[-1], 111) == 1
 
 
 def another_object_takes_the_place():
@@ -216,7 +221,8 @@ SCENES = {
     "label cue": two_kinds_pass_each_other,
     "appearance cue": two_of_a_kind_pass_each_other,
     "averaged appearance": partial(two_of_a_kind_pass_each_other, spoilt=True),
-    "priority": a_stray_double_does_not_take_over,
+    "height cue": a_near_object_passes_before_a_far_one,
+    "sure detections first": a_faint_double_does_not_take_over,
     "colour veto": another_object_takes_the_place,
     "depth veto": a_nearer_object_lines_up_with_a_remembered_one,
     "nearness in 3D": the_picture_misleads_but_the_place_does_not,
