@@ -33,6 +33,7 @@ from sgg_perception.openset.propagation import kernel_problems
 from sgg_perception.scene import SceneBuilder
 from sgg_perception.sensors.preparation import FramePreparer
 from sgg_perception.sensors.upright import in_source_pixels
+from sgg_perception.world.model import World
 
 Image = NDArray[np.uint8] | Frame
 _log = logging.getLogger(__name__)
@@ -68,6 +69,15 @@ class Pipeline:
 
     def __call__(self, image: Image) -> SceneGraph:
         return self.batch([image])[0]
+
+    @property
+    def world(self) -> World:
+        """Of all streams. Raises `InputError` if there can be none, or `world_file` is unusable."""
+        return self.scene.world.open()
+
+    def close(self) -> None:
+        """Finish `world_file`, and let another process write it. The program's end does so too."""
+        self.scene.world.close()
 
     def batch(self, images: Sequence[Image]) -> list[SceneGraph]:
         """As calling the pipeline on each in turn, but faster for up to `batch_size` images."""

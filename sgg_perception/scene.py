@@ -25,6 +25,8 @@ from sgg_perception.models.loading import appearance_space
 from sgg_perception.teaching.matching import TaughtObjects
 from sgg_perception.tracking.history import History
 from sgg_perception.tracking.tracker import Tracker
+from sgg_perception.world.keeper import WorldKeeper
+from sgg_perception.world.observation import Observation
 
 MAX_STREAMS = 64
 """Past this many, the stream that has been silent longest is forgotten."""
@@ -46,6 +48,7 @@ class SceneBuilder:
         self.config: SceneSettings = config
         self.taught = TaughtObjects(config.taught_file, appearance_space(config))
         self.taught.refresh()  # A damaged file is reported at the start.
+        self.world = WorldKeeper(config, appearance_space(config))
         self._epochs = count(first_epoch)
         self._streams: dict[str, _Stream] = {}
 
@@ -114,7 +117,7 @@ class SceneBuilder:
         config, history = self.config, stream.history
         update = stream.tracker.update(seen, frame, camera, config)
         tick, tracks, solids, ids, moving, ended, _ = update
-        camera = stream.tracker.camera
+        measuring, camera = camera, stream.tracker.camera
         # Thresholds and filters may have changed since a track began.
         wanted = [
             self._is_wanted(track.node.label, track.node.source)
@@ -131,6 +134,9 @@ class SceneBuilder:
         ]
         relations = self._relate(nodes, stated, solids, camera, history.resting)
         edges, events = history.publish(relations, moving, ended, tick, config)
+        if measuring is not None and measuring.has_gravity and not frame.blind:
+            source, by_id = (frame.stream or "", stream.epoch), {node.id: node for node in nodes}
+            self.world.update(Observation(source, frame, measuring, seen, update, by_id))
         return replace(frame_graph(frame, nodes, edges), events=events, epoch=stream.epoch)
 
     def _relate(

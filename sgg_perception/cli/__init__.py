@@ -10,7 +10,19 @@ from sgg_perception import __version__
 from sgg_perception.errors import SggError
 from sgg_perception.saving import error_text
 
-COMMANDS = ("run", "eval", "compare", "bag", "replay", "teach", "train", "tune", "bench", "doctor")
+COMMANDS = (
+    "run",
+    "eval",
+    "compare",
+    "bag",
+    "replay",
+    "teach",
+    "world",
+    "train",
+    "tune",
+    "bench",
+    "doctor",
+)
 
 
 class _Commands(click.Group):

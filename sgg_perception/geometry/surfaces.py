@@ -46,7 +46,7 @@ class LevelGrid(NamedTuple):
 
     def level_at(self, columns: Array, rows: Array) -> Array:
         cells = rows // self.cell * self.level.shape[1] + columns // self.cell
-        return self.level.take(cells, mode="clip")
+        return np.asarray(self.level.take(cells, mode="clip"))
 
     def has_readings_under(self, height: float) -> bool:
         """More of them than reflections and noise account for."""

@@ -57,6 +57,9 @@ class Inference:
 
         pipeline = Pipeline(job.config)
         self.device = pipeline.device
+        if job.config.world_file:
+            pipeline.scene.world.open()
+            self._cleanup.callback(pipeline.close)
         # Edges are made so fast that the collector would go through all of torch again and again.
         gc.freeze()
         self._cleanup.callback(gc.unfreeze)

@@ -74,7 +74,8 @@ class Job:
         """Raise `InputError` if an output cannot be written, or would cost the user data."""
         outputs = self.outputs
         read = [item.path for item in self.inputs] + [*also_read, *filter(None, [self.truth])]
-        if len({path.resolve() for path in outputs.paths}) < len(outputs.paths):
+        world = [Path(name).expanduser() for name in [self.config.world_file] if name]
+        if len({path.resolve() for path in outputs.paths + world}) < len(outputs.paths + world):
             raise InputError("two outputs have the same path")
         for file in filter(None, (outputs.jsonl, outputs.report)):
             if file != STANDARD_OUTPUT:

@@ -45,6 +45,10 @@ def run_many(job: Job, jobs: int, scheduler: str | None, also_read: Iterable[Pat
     outputs = job.outputs
     if not outputs.paths or outputs.jsonl == STANDARD_OUTPUT:
         raise InputError("with --jobs or --scheduler, name a file or folder for the results")
+    if job.config.world_file:
+        raise InputError(
+            "one process at a time can write world_file: leave out --jobs or --scheduler"
+        )
     state = Path(f"{outputs.paths[0].resolve()}.parts")
     for folder in filter(None, (state, outputs.pictures, outputs.bag, outputs.report)):
         check_folder(folder)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.planning.query import ANY_BASIS, edges_of
 from sgg_perception.predicates import meaning, wording, yields_to_converse
+from sgg_perception.world_state import WorldObject
 
 if TYPE_CHECKING:
     import networkx
@@ -52,11 +53,10 @@ def to_networkx(graph: SceneGraph, basis: str = "image") -> networkx.MultiDiGrap
 
 def to_pddl(graph: SceneGraph, basis: str = "image") -> Pddl:
     """Facts such as `(is_cup cup_3)`, `(visible cup_3)` and `(on cup_3 dining_table_1)`."""
-    names = {node.id: _object_name(node) for node in graph.nodes}
+    names = {node.id: object_name(node) for node in graph.nodes}
     facts = []
     for node in graph.nodes:
-        kind = "unknown" if node.unknown else f"is_{_pddl_name(node.label)}"
-        facts.append(f"({kind} {names[node.id]})")
+        facts.append(class_fact(node))
         if node.visible:
             facts.append(f"(visible {names[node.id]})")
     for edge in edges_of(graph, basis):
@@ -68,7 +68,7 @@ def to_pddl(graph: SceneGraph, basis: str = "image") -> Pddl:
 
 def to_sentences(graph: SceneGraph, basis: str = "image") -> list[str]:
     """A sentence for each node and relation, less `far` and what another sentence implies."""
-    names = {node.id: _spoken(node) for node in graph.nodes}
+    names = {node.id: spoken(node) for node in graph.nodes}
     sentences = [_introduce(node, graph) for node in graph.nodes]
     edges = edges_of(graph, basis)
     stated = {(edge.subject, edge.predicate, edge.object, edge.basis) for edge in edges}
@@ -98,14 +98,19 @@ def _pddl_name(text: str) -> str:
     return name if name[:1].isalpha() else f"x{name}"
 
 
-def _object_name(node: Node) -> str:
+def class_fact(node: Node | WorldObject) -> str:
+    kind = "unknown" if node.unknown else f"is_{_pddl_name(node.label)}"
+    return f"({kind} {object_name(node)})"
+
+
+def object_name(node: Node | WorldObject) -> str:
     """Its id keeps it apart, so it can do without accents and punctuation."""
     letters = unicodedata.normalize("NFKD", node.label)
     plain = "".join(c if c.isalnum() else " " for c in letters if not unicodedata.combining(c))
     return f"{_pddl_name(plain)}_{node.id}"
 
 
-def _spoken(node: Node) -> str:
+def spoken(node: Node | WorldObject) -> str:
     if node.unknown:
         return f"unknown object #{node.id}"
     # A label that is more than words is quoted, so that it cannot pass for a sentence.
@@ -121,4 +126,4 @@ def _introduce(node: Node, graph: SceneGraph) -> str:
         state += (
             f", at ({x:.2f}, {y:.2f}, {z:.2f}) m in {node.position_frame or 'the camera frame'}"
         )
-    return f"The {_spoken(node)} {state}."
+    return f"The {spoken(node)} {state}."

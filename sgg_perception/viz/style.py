@@ -5,6 +5,7 @@ from zlib import adler32
 
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.predicates import meaning
+from sgg_perception.world_state import WorldObject
 
 Colour = tuple[int, int, int]
 
@@ -24,14 +25,14 @@ _KNOWN_COLOURS: tuple[Colour, ...] = (
 )
 
 
-def colour_of(node: Node) -> Colour:
+def colour_of(node: Node | WorldObject) -> Colour:
     """The same for a label in every frame and every run."""
     if node.unknown:
         return UNKNOWN_COLOUR
     return _KNOWN_COLOURS[adler32(node.label.encode()) % len(_KNOWN_COLOURS)]
 
 
-def caption(node: Node, with_id: bool) -> str:
+def caption(node: Node | WorldObject, with_id: bool) -> str:
     return f"{node.label} #{node.id}" if with_id else node.label
 
 

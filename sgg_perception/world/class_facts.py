@@ -1,0 +1,21 @@
+"""What everyone knows about some classes, and depth cannot show."""
+
+PERSON = "person"
+FLOOR_STANDING = frozenset(
+    {"chair", "couch", "bed", "bench", "dining table", "counter", "toilet", "refrigerator"}
+    | {"bathtub", "door"}
+)
+"""They reach down to the floor, however little of them shows above a table."""
+TABLES = frozenset({"dining table", "counter"})
+"""They are as wide as their top, and end there."""
+BUILT_IN = frozenset({"cabinet door", "handle", "window", "curtain", "blinds"})
+"""They are fixed to something, and rest on nothing."""
+CONTAINERS = frozenset({"bowl", "cup", "vase", "sink", "bathtub", "microwave", "refrigerator"})
+LONGEST_SIDE = {
+    **dict.fromkeys(("mouse", "apple", "orange", "donut"), 0.22),
+    **dict.fromkeys(("cell phone", "cup"), 0.27),
+    **dict.fromkeys(("remote", "wine glass", "toothbrush", "scissors", "fork", "spoon"), 0.4),
+    **dict.fromkeys(("bottle", "book", "bowl", "keyboard", "laptop"), 0.75),
+    "chair": 1.5,
+}
+"""In metres, with room for error. Anything longer is not of that class."""

@@ -1,0 +1,131 @@
+"""Gives ids, and keeps them when an object moves or turns out to have been known already."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import fields
+from math import dist
+
+from sgg_perception.graph import UNKNOWN
+from sgg_perception.world.contents import Contents
+from sgg_perception.world.landmark import Landmark
+from sgg_perception.world.matching import overlapping
+from sgg_perception.world.support import settle
+from sgg_perception.world.upright_box import diagonal
+
+LEAST_MOVE = 0.08
+"""Metres. Less than this may be an error of the pose."""
+_SAME_SIZE = 0.65
+_LASTING = {"id", "label", "is_renamed", "votes", "look", "first_seen_ns", "first_update"}
+"""What an object takes with it to another place."""
+
+
+def admit(contents: Contents, newcomer: Landmark, nearby: Iterable[Landmark]) -> Landmark:
+    """Something has been seen at rest for long enough. Returns the object that it is."""
+    missing = [*contents.absent.values(), *(each for each in nearby if each.id and each.empty_for)]
+    earlier = [each for each in missing if each.last_update < newcomer.last_update]
+    known = _most_alike(newcomer, [each for each in earlier if each.id in contents.objects])
+    if known is None:
+        settle(contents, newcomer)
+        contents.publish(newcomer)
+        return newcomer
+    if known.status == "held":  # The camera sees it in the gripper.
+        contents.drop(newcomer)
+    else:
+        _move(contents, known, newcomer)
+    return known
+
+
+def retire(contents: Contents, landmark: Landmark) -> None:
+    """Its place is empty. It is gone, unless it has already been seen elsewhere as a new object."""
+    later = [
+        each
+        for each in contents.recent
+        if each.status == "present" and each.first_update > landmark.last_update
+    ]
+    if (found := _most_alike(landmark, later)) is not None:
+        contents.record("merged", found, into=landmark.id)
+        _move(contents, landmark, found)
+    else:
+        contents.set_status(landmark, "gone")
+        contents.record("gone", landmark)
+
+
+def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
+    """Two views may each have started an object before they overlapped. Returns the one left."""
+    others = [
+        other
+        for other in contents.near(landmark, margin=0)
+        if other.id not in landmark.apart_from
+        and landmark.id not in other.apart_from
+        and not other.empty_for
+    ]
+    for other in overlapping(landmark, others):
+        is_namesake = landmark.label == other.label != UNKNOWN
+        if landmark.look.is_unlike(other.look):
+            continue
+        # One frame that shows both settles it, unless it shows two pieces of one class.
+        if other.last_update == landmark.last_update and not is_namesake:
+            if landmark.id:
+                landmark.apart_from = {n for n in landmark.apart_from if n in contents.objects}
+                landmark.apart_from.add(other.id)
+            continue
+        if other.last_update == landmark.last_update and landmark.was_whole and other.was_whole:
+            continue
+        keeper, lost = sorted((landmark, other), key=lambda each: each.id or float("inf"))
+        keeper.shape.add(lost.shape.points)
+        keeper.refit()
+        _take_labels(keeper, lost)
+        keeper.was_whole |= lost.was_whole
+        if lost.last_update > keeper.last_update:
+            keeper.last_update, keeper.last_seen_ns = lost.last_update, lost.last_seen_ns
+        if lost.id:
+            contents.record("merged", lost, into=keeper.id)
+        contents.drop(lost, heir=keeper.id)
+        contents.put(keeper)
+        contents.touch("points", keeper.id)
+        settle(contents, keeper)
+        return keeper
+    return landmark
+
+
+def _most_alike(landmark: Landmark, others: Iterable[Landmark]) -> Landmark | None:
+    size = diagonal(landmark.measured)
+    alike = [
+        other
+        for other in others
+        if _SAME_SIZE < (diagonal(other.measured) + 0.02) / (size + 0.02) < 1 / _SAME_SIZE
+        and (UNKNOWN in (landmark.label, other.label) or landmark.votes.keys() & other.votes.keys())
+        and other.look.is_like(landmark.look)
+    ]
+
+    def unlikeness(other: Landmark) -> float:
+        cosine = other.look.cosine(landmark.look) or 0.0
+        return 0.02 * min(dist(other.position, landmark.position), 5) - cosine
+
+    return min(alike, key=unlikeness, default=None)
+
+
+def _move(contents: Contents, landmark: Landmark, found: Landmark) -> None:
+    before, was_gone = landmark.position, landmark.status == "gone"
+    contents.lift(landmark)
+    for each in fields(Landmark):
+        if each.name not in _LASTING:
+            setattr(landmark, each.name, getattr(found, each.name))
+    _take_labels(landmark, found)
+    contents.drop(found, heir=landmark.id)
+    contents.set_status(landmark, "present")
+    contents.touch("points", landmark.id)
+    settle(contents, landmark)
+    if dist(before, landmark.position) > LEAST_MOVE:
+        contents.record("moved", landmark)
+    elif was_gone:
+        contents.record("appeared", landmark)
+
+
+def _take_labels(keeper: Landmark, lost: Landmark) -> None:
+    keeper.look.learn(lost.look, 0.2)
+    for label, votes in lost.votes.items():
+        keeper.vote(label, votes)
+    if lost.is_renamed and not keeper.is_renamed:
+        keeper.label, keeper.is_renamed = lost.label, True

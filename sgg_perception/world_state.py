@@ -1,0 +1,79 @@
+"""The world as planners receive it: plain values that do not change after they are made."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sgg_perception.graph import Vector
+
+Polygon = tuple[tuple[float, float], ...]
+"""The x and y of each corner, anticlockwise."""
+Status = Literal["present", "held", "gone"]
+Change = Literal["appeared", "moved", "renamed", "gone", "merged", "removed", "held", "put_down"]
+
+
+@dataclass(frozen=True, slots=True)
+class WorldObject:
+    """One that is held or gone has the box and the supporter of its last place."""
+
+    id: int
+    label: str
+    unknown: bool
+    position: Vector
+    """The centre of its upright box."""
+    size: Vector
+    """Length, width and height. The length lies along `yaw`."""
+    yaw: float
+    footprint: Polygon
+    on: int | None
+    """The object that supports it."""
+    inside: bool
+    """Whether it is in that object rather than on top of it."""
+    surface: int | None
+    """The surface that it stands on directly."""
+    colour: str
+    status: Status
+    confidence: float
+    """In 0-1, that it is there now."""
+    first_seen_ns: int
+    last_seen_ns: int
+
+
+@dataclass(frozen=True, slots=True)
+class WorldSurface:
+    id: int
+    height: float
+    object: int | None
+    """The object whose top, seat or shelf it is."""
+    is_floor: bool
+    polygon: Polygon
+
+
+@dataclass(frozen=True, slots=True)
+class WorldEvent:
+    kind: Change
+    object: int
+    label: str
+    position: Vector
+    stamp_ns: int
+    into: int | None = None
+    """For `merged`, the id under which the object goes on."""
+
+
+@dataclass(frozen=True, slots=True)
+class FreePlace:
+    position: Vector
+    """On the surface, under the middle of the footprint."""
+    surface: int
+    clearance: float
+    """Metres from there to the nearest edge, obstacle or unseen spot."""
+
+
+@dataclass(frozen=True, slots=True)
+class WorldState:
+    frame: str
+    stamp_ns: int
+    objects: tuple[WorldObject, ...]
+    """Those that are present or held."""
+    surfaces: tuple[WorldSurface, ...]
