@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Plays a bag of photographs into the real node, with the example planner listening.
 
+Then it builds a world from a stereo pair.
 Its arguments are settings, as in `make demo SET="runtime:=onnx quality:=fast"`.
 """
 
@@ -12,6 +13,7 @@ from pathlib import Path
 from PIL import Image
 from planner import Planner
 from skimage import data
+from stereo_world import build_world
 
 from sgg_perception.config import Config
 from sgg_perception.config.files import load_config
@@ -103,6 +105,11 @@ def main():
     print("The same bag again, offline:", flush=True)
     options = (f"--set={assignment}" for assignment in assignments)
     subprocess.run(["sgg", "run", bag, "--report", report, *options], check=True)
+
+    print("\nA world, from the depth of a stereo pair:", flush=True)
+    world = OUT / "garage.world"
+    build_world(world, load_config(None, assignments))
+    subprocess.run(["sgg", "world", "show", world, "--picture", OUT / "world.png"], check=True)
     print(f"\nPictures are in {OUT}. Open the report: {report.resolve().as_uri()}")
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from numbers import Integral
 from threading import Lock
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -10,12 +12,23 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from sgg_perception.errors import SggError
-from sgg_perception.graph import SceneGraph
+from sgg_perception.errors import InputError, SggError
+from sgg_perception.graph import SceneGraph, Vector
 from sgg_perception.io.messages import edges_from_messages, graph_from_message, stamp_from_ns
+from sgg_perception.io.world_messages import object_from_message, place_from_message, vector_of
 from sgg_perception.planning.query import Match
 from sgg_perception.ros.message_types import TYPES
-from sgg_perception.srv import Forget, ListTaught, Query, Teach
+from sgg_perception.srv import (
+    ChangeObject,
+    FindFreePlaces,
+    FindObjects,
+    Forget,
+    GetObject,
+    ListTaught,
+    Query,
+    Teach,
+)
+from sgg_perception.world_state import FreePlace, WorldObject
 
 
 class Answer(NamedTuple):
@@ -27,13 +40,15 @@ class Answer(NamedTuple):
 
 
 class SceneClient:
-    """Blocking calls to one camera's services. They raise `SggError` with the node's reason.
+    """Blocking calls to a camera's services and the world's. They raise `SggError` with a reason.
 
     It has a hidden node of its own, so a call from inside your callbacks cannot deadlock.
     """
 
-    def __init__(self, node: Node, topic: str = "scene_graph", timeout: float = 10.0) -> None:
-        """`topic` is the camera's graph topic, as `node` would name it."""
+    def __init__(
+        self, node: Node, topic: str = "scene_graph", timeout: float = 10.0, world: str = "world"
+    ) -> None:
+        """`topic` is the camera's graph topic, and `world` the world's, as `node` names them."""
         self._timeout = timeout
         self._node = Node(
             f"_scene_client_{uuid4().hex[:8]}",
@@ -45,17 +60,19 @@ class SceneClient:
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(self._node)
         self._lock = Lock()
-        base = node.resolve_topic_name(topic)
+        self._topic, world = node.resolve_topic_name(topic), node.resolve_topic_name(world)
         names = {
-            Query: "query",
-            Teach: "teach",
-            ListTaught: "list_taught",
-            Forget: "forget",
-            Trigger: "reset",
+            Query: f"{self._topic}/query",
+            Teach: f"{self._topic}/teach",
+            ListTaught: f"{self._topic}/list_taught",
+            Forget: f"{self._topic}/forget",
+            Trigger: f"{self._topic}/reset",
+            FindObjects: f"{world}/find",
+            FindFreePlaces: f"{world}/free_places",
+            GetObject: f"{world}/get",
+            ChangeObject: f"{world}/change",
         }
-        self._clients = {
-            kind: self._node.create_client(kind, f"{base}/{name}") for kind, name in names.items()
-        }
+        self._clients = {kind: self._node.create_client(kind, name) for kind, name in names.items()}
 
     def query(
         self,
@@ -102,9 +119,91 @@ class SceneClient:
         """Drop the camera's tracked objects, and start a new epoch."""
         self._call(Trigger)
 
+    def find_objects(
+        self,
+        label: str = "",
+        *,
+        colour: str = "",
+        on: int = 0,
+        like: int = 0,
+        near: Sequence[float] = (),
+        radius: float = 0.0,
+        gone: bool = False,
+        limit: int = 100,
+    ) -> list[WorldObject]:
+        """The world's objects that fit all that is given, nearest first, as in `World.find`."""
+        response = self._call(
+            FindObjects,
+            label=label,
+            colour=colour,
+            on=_count("on", on),
+            like=_count("like", like),
+            near=list(map(float, near)),
+            radius=float(radius),
+            gone=bool(gone),
+            limit=_count("limit", limit),
+        )
+        return list(map(object_from_message, response.objects))
+
+    def free_places(
+        self,
+        footprint: Sequence[float],
+        *,
+        on: int = 0,
+        surface: int = 0,
+        margin: float = 0.03,
+        near: Sequence[float] = (),
+        limit: int = 10,
+    ) -> list[FreePlace]:
+        """Where a length and width fit on an object or a surface, as in `World.free_places`."""
+        length, width = map(float, footprint)
+        response = self._call(
+            FindFreePlaces,
+            on=_count("on", on),
+            surface=_count("surface", surface),
+            length=length,
+            width=width,
+            margin=float(margin),
+            near=list(map(float, near)),
+            limit=_count("limit", limit),
+        )
+        return list(map(place_from_message, response.places))
+
+    def get_object(self, object_id: int) -> WorldObject:
+        return object_from_message(self._call(GetObject, id=_id(object_id)).object)
+
+    def object_of(self, node_id: int, epoch: int = 0) -> WorldObject:
+        """The world's object that a node of this camera's graph shows."""
+        node_id = _count("node_id", node_id)
+        response = self._call(GetObject, node_id=node_id, graph_topic=self._topic, epoch=epoch)
+        return object_from_message(response.object)
+
+    def object_points(self, object_id: int) -> list[Vector]:
+        """The sides of an object that have been seen, to grasp it by."""
+        return list(map(vector_of, self._call(GetObject, id=_id(object_id)).points))
+
+    def remove_object(self, object_id: int) -> WorldObject:
+        return self._change("remove", object_id)
+
+    def rename_object(self, object_id: int, label: str) -> WorldObject:
+        """Name this one object. `teach` names all that look like it."""
+        return self._change("rename", object_id, label=label)
+
+    def hold(self, object_id: int) -> WorldObject:
+        """Say that the robot has picked an object up."""
+        return self._change("hold", object_id)
+
+    def put_down(self, object_id: int, position: Sequence[float]) -> WorldObject:
+        """Say where the robot has put the middle of its underside."""
+        return self._change("put_down", object_id, position=list(map(float, position)))
+
     def close(self) -> None:
         self._executor.shutdown()
         self._node.destroy_node()
+
+    def _change(self, action: str, object_id: int, **fields: Any) -> WorldObject:
+        response = self._call(ChangeObject, action=action, id=_id(object_id), **fields)
+        return object_from_message(response.object)
 
     def _call(self, kind: Any, extra_time: float = 0.0, /, **fields: Any) -> Any:
         client = self._clients[kind]
@@ -121,3 +220,14 @@ class SceneClient:
         if not response.success:
             raise SggError(response.message)
         return response
+
+
+def _count(name: str, value: int, least: int = 0) -> int:
+    """rclpy aborts the process on a field that its type cannot hold."""
+    if not (isinstance(value, Integral) and least <= int(value) < 2**32):
+        raise InputError(f"{name} must be a whole number from {least} on, not {value!r}")
+    return int(value)
+
+
+def _id(object_id: int) -> int:
+    return _count("an object's id", object_id, least=1)

@@ -59,6 +59,8 @@ class Diagnostics:
         pipeline = self._worker.pipeline
         if pipeline is not None and (problem := pipeline.scene.taught.problem):
             return WARN, f"taught objects cannot be read: {problem}"
+        if pipeline is not None and (problem := pipeline.scene.world.problem):
+            return WARN, problem
         if pipeline is not None and (fallbacks := pipeline.paths()["fallbacks"]) != "none":
             return OK, f"active, on a slower path. {fallbacks}"
         return OK, "active"

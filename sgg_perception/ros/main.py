@@ -59,6 +59,7 @@ def _run(should_stop: Callable[[], bool]) -> int:
     if node.fault is not None:
         node.diagnostics.report_death(describe(node.fault))
         node.get_logger().fatal(describe_in_full(node.fault))
+    node.close_world()
     executor.shutdown()
     node.destroy_node()
     rclpy.shutdown()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
@@ -23,6 +23,10 @@ from sgg_perception.ros.parameters import declare_settings, setting_values
 from sgg_perception.ros.services import CameraServices
 from sgg_perception.ros.transform_listener import TransformListener
 from sgg_perception.ros.worker import Worker
+
+if TYPE_CHECKING:
+    from sgg_perception.ros.world_services import WorldServices
+    from sgg_perception.ros.world_topics import WorldTopics
 
 TICK = 0.1
 """Seconds between looks at publishers, deadlines and the request to stop."""
@@ -44,6 +48,8 @@ class SceneGraphNode(LifecycleNode):
         self.diagnostics = Diagnostics(self, self._worker)
         self._transforms = TransformListener(self, self._worker.wake)
         self._camera_services: list[CameraServices] = []
+        self._world_services: WorldServices | None = None
+        self._world_topics: WorldTopics | None = None
         self.add_on_set_parameters_callback(self._change_settings)
         # Simulated time stands still while nothing plays, and that is when diagnostics matter.
         self.create_timer(TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -100,7 +106,33 @@ class SceneGraphNode(LifecycleNode):
         self._camera_services = [
             CameraServices(self, camera, worker, worker.pipeline.scene) for camera in worker.cameras
         ]
+        self._open_world()
         self.get_logger().info(f"The model is loaded. Device: {worker.pipeline.device}")
+
+    def _open_world(self) -> None:
+        # Imported with the pipeline, so that the node starts to report without waiting for scipy.
+        from sgg_perception.ros.world_services import WorldServices
+        from sgg_perception.ros.world_topics import WorldTopics
+
+        assert self._worker.pipeline is not None
+        keeper, topic = self._worker.pipeline.scene.world, self.resolve_topic_name("world")
+        if not self.config.why_no_world:
+            world, vocabulary = keeper.open(), self._camera_services[0].vocabulary
+            world.possible_labels = lambda: vocabulary().labels
+            self._world_topics = WorldTopics(self, topic, world)
+        cameras = {camera.topic: camera.name for camera in self._worker.cameras}
+        self._world_services = WorldServices(self, topic, keeper.open, cameras)
+
+    def close_world(self) -> None:
+        """Stop serving the world, and finish its file."""
+        for part in filter(None, (self._world_services, self._world_topics)):
+            part.destroy()
+        self._world_services = self._world_topics = None
+        if self._worker.pipeline is not None:
+            try:
+                self._worker.pipeline.close()
+            except SggError as error:
+                self.get_logger().error(str(error))
 
     def _activate(self) -> None:
         self._transforms.open(self._worker.cameras)
@@ -118,6 +150,7 @@ class SceneGraphNode(LifecycleNode):
 
     def _clean_up(self) -> None:
         self._deactivate()
+        self.close_world()
         while self._camera_services:
             self._camera_services.pop().destroy()
         for camera in self._worker.cameras:
@@ -156,6 +189,8 @@ class SceneGraphNode(LifecycleNode):
         for camera in self._worker.cameras:
             camera.follow_publishers()
             camera.latest.expire()
+        if self._world_topics:
+            self._world_topics.publish()
         self.diagnostics.report(self._state, self.config.silence_timeout)
 
 

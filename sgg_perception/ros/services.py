@@ -84,7 +84,7 @@ class CameraServices:
                 predicate=request.predicate,
                 object=request.object,
                 basis=basis,
-                vocabulary=self._vocabulary(),
+                vocabulary=self.vocabulary(),
             )
             matches(SceneGraph(0, 0))  # What can never match is refused without waiting.
         except InputError as error:
@@ -103,7 +103,7 @@ class CameraServices:
             "age": (self._node.get_clock().now().nanoseconds - graph.stamp_ns) / 1e9,
         }
 
-    def _vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Vocabulary:
         pipeline, taught = self._worker.pipeline, self._scene.taught
         assert pipeline is not None
         if (revision := taught.file.revision()) != self._taught[0]:

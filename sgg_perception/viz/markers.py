@@ -1,6 +1,7 @@
-"""A graph's 3D nodes and relations as markers for RViz and Foxglove."""
+"""A graph's 3D nodes and relations, and the world, as markers for RViz and Foxglove."""
 
 from dataclasses import is_dataclass, replace
+from math import cos, sin
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from sgg_perception.graph import SceneGraph, Vector
 from sgg_perception.io.messages import Types, make_header, xyz_message
 from sgg_perception.viz.style import Colour, caption, colour_of, key_edges
+from sgg_perception.world_state import WorldState
 
-_ARROW, _CUBE, _TEXT = 0, 1, 9
+_ARROW, _CUBE, _LINE, _TEXT = 0, 1, 4, 9
 _ADD, _DELETE_ALL = 0, 3
 _WHITE = (255, 255, 255)
 _TEXT_HEIGHT = 0.05
@@ -41,6 +43,23 @@ def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
     return types["visualization_msgs/msg/MarkerArray"](markers=markers.made)
 
 
+def world_to_markers(world: WorldState, types: Types) -> Any:
+    """A `MarkerArray` that replaces the previous one. It has no stamp, as it holds at any time."""
+    markers = _Markers(make_header(0, world.frame, types), types)
+    markers.add("", 0, _CUBE, (0, 0, 0), _WHITE, action=_DELETE_ALL)
+    for each in world.objects:
+        if each.status == "present":
+            x, y, z = (max(side, _THINNEST) for side in each.size)
+            at, text = each.position, caption(each, with_id=True)
+            colour = colour_of(each)
+            markers.add("objects", each.id, _CUBE, (x, y, z), colour, 0.4, at=at, yaw=each.yaw)
+            markers.add("labels", each.id, _TEXT, _text_scale(1), _WHITE, at=at, text=text)
+    for surface in world.surfaces:
+        ring = tuple((x, y, surface.height) for x, y in surface.polygon + surface.polygon[:1])
+        markers.add("surfaces", surface.id, _LINE, (_THINNEST, 0, 0), _WHITE, points=ring)
+    return types["visualization_msgs/msg/MarkerArray"](markers=markers.made)
+
+
 def _text_scale(size: float) -> Vector:
     """RViz takes the width of a space from x. Left at 0, it is about a metre."""
     return 0.6 * size * _TEXT_HEIGHT, 0, size * _TEXT_HEIGHT
@@ -63,12 +82,15 @@ class _Markers:
         opacity: float = 1.0,
         *,
         at: Vector = (0, 0, 0),
+        yaw: float = 0.0,
         points: tuple[Vector, ...] = (),
         text: str = "",
         action: int = _ADD,
     ) -> None:
         types, (red, green, blue) = self._types, colour
-        upright = types["geometry_msgs/msg/Quaternion"](x=0.0, y=0.0, z=0.0, w=1.0)
+        upright = types["geometry_msgs/msg/Quaternion"](
+            x=0.0, y=0.0, z=sin(yaw / 2), w=cos(yaw / 2)
+        )
         marker = types["visualization_msgs/msg/Marker"](
             header=self._header,
             ns=namespace,

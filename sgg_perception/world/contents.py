@@ -22,7 +22,8 @@ class Contents:
         self.frame = frame
         self.appearance = ""
         """Names the model whose appearance vectors the objects hold."""
-        self.given_labels: set[str] = set()
+        self.labels: set[str] = set()
+        """All that its objects have had."""
         self.objects: dict[int, Landmark] = {}
         """All that have an id. Those that are gone or held are in `absent` too, oldest first."""
         self.absent: dict[int, Landmark] = {}
@@ -121,6 +122,7 @@ class Contents:
 
     def record(self, kind: Change, landmark: Landmark, into: int | None = None) -> None:
         self.last_event += 1
+        self.labels.add(landmark.label)
         self.history[self.last_event] = WorldEvent(
             kind, landmark.id, landmark.label, landmark.position, self.stamp_ns, into
         )

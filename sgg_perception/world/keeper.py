@@ -45,10 +45,9 @@ class WorldKeeper:
         return self._world
 
     def close(self) -> None:
-        """Finish the file, and let another process have it."""
+        """Finish the file, and let another process have it. Later changes are not saved."""
         if self._file:
-            file, self._file, self._world = self._file, None, None
-            file.close()
+            self._file.close()
 
     def update(self, view: Observation) -> None:
         camera = view.camera

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from colorsys import rgb_to_hsv
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Look:
 
     def learn(self, other: Look, share: float) -> None:
         self.rgb = self.rgb + share * (other.rgb - self.rgb)
+        vars(self).pop("colour", None)
         cosine = self.cosine(other)
         if cosine is None and other.views.size:
             self.views = other.views
@@ -66,7 +68,7 @@ class Look:
             return has_other_colour
         return cosine < (_DOUBTFUL if has_other_colour else _STRANGER) or tint > 2 * _OTHER_TINT
 
-    @property
+    @cached_property
     def colour(self) -> str:
         hue, saturation, value = rgb_to_hsv(*(self.rgb / 255).tolist())
         if value < 0.2:

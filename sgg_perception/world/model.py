@@ -109,21 +109,24 @@ class World:
         with self.lock:
             centre = self._eye if near is None else _checked_point(near)
             base = self._landmark(on) if on else None
-            found = search.candidates(self.contents, base, centre, radius)
-            if label.strip():
-                possible = self.possible_labels()
-                possible = possible and {*possible, *self.contents.given_labels}
-                found = search.with_label(found, label, possible)
-            if not gone and self.contents.absent:
-                found = [each for each in found if each.status != "gone"]
-            if base is not None:
-                found = [each for each in found if each.on == base.id and each.status != "held"]
-            if colour.strip():
-                found = search.with_colour(found, colour)
-            if like:
-                model = self._landmark(like)
-                found = [e for e in found if e is not model and e.look.is_like(model.look)]
-            return [each.state() for each in search.nearest(found, centre, radius, limit)]
+            model = self._landmark(like) if like else None
+            if label := label.strip():
+                label = search.meant_label(label, self.contents.labels, self.possible_labels())
+            for found, reach in search.widening(self.contents, base, centre, radius):
+                if label:
+                    found = search.with_label(found, label)
+                if colour.strip():
+                    found = search.with_colour(found, colour)
+                if not gone:
+                    found = [each for each in found if each.status != "gone"]
+                if base is not None:
+                    found = [each for each in found if each.on == base.id]
+                if model is not None:
+                    found = [e for e in found if e is not model and e.look.is_like(model.look)]
+                found = search.nearest(found, centre, reach, limit)
+                if len(found) == limit and found[-1].status != "gone":
+                    break
+            return [each.state() for each in found]
 
     def free_places(
         self,
@@ -187,7 +190,6 @@ class World:
         with self.lock:
             landmark = self._landmark(object_id)
             landmark.label, landmark.is_renamed = label, True
-            self.contents.given_labels.add(label)
             self.contents.record("renamed", landmark)
             return landmark.state()
 

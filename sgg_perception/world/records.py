@@ -65,8 +65,7 @@ def decode(rows: Iterable[tuple[str, int, bytes]]) -> Contents:
         landmark = _landmark(number, parts["object"][number], parts["points"][number])
         contents.objects[number] = landmark
         contents.set_status(landmark, landmark.status)
-        if landmark.is_renamed:
-            contents.given_labels.add(landmark.label)
+        contents.labels.add(landmark.label)
     for number, data in parts["surface"].items():
         values, arrays = _unpacked(data)
         values.update(arrays)

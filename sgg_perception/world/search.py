@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from heapq import nsmallest
 from math import dist
 
@@ -16,34 +16,38 @@ from sgg_perception.world.grid_index import around
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.look import COLOURS
 
-_INDEXED_RADIUS = 30.0
-"""Past this many metres, going through all objects is faster than going through the index."""
+_CIRCLES = (3.0, 10.0)
+"""Metres. The nearest objects are looked for within these, before all are gone through."""
 
 
-def candidates(
-    contents: Contents, on: Landmark | None, near: tuple[float, ...] | None, radius: float
-) -> list[Landmark]:
-    """All objects that may fit, by the cheapest way to narrow them down."""
+def widening(
+    contents: Contents, on: Landmark | None, near: tuple[float, ...], radius: float
+) -> Iterator[tuple[list[Landmark], float]]:
+    """Ever more objects, each time with the radius within which none is missing; 0 for any."""
+    absent = contents.absent.values()
     if on is not None:
-        present = contents.near(on, margin=0.5)
-    elif near is not None and 0 < radius < _INDEXED_RADIUS:
-        found = contents.object_index.near(around(near[0], near[1], radius))
-        present = [each for each in found if each.id]
-    else:
-        return list(contents.objects.values())
-    return [*present, *contents.absent.values()]
+        yield [*contents.near(on, margin=0.5), *absent], radius
+        return
+    for circle in _CIRCLES:
+        reach = min(radius or circle, circle)
+        found = contents.object_index.near(around(near[0], near[1], reach))
+        yield [*(each for each in found if each.id), *absent], reach
+        if reach == radius:
+            return
+    yield list(contents.objects.values()), radius
 
 
-def with_label(landmarks: list[Landmark], label: str, possible: Collection[str]) -> list[Landmark]:
-    """Where `possible` lists the labels that there can be, any other is refused."""
-    labels = {each.label for each in landmarks}
-    spelt = set(map(snake_case, labels))
-    name = snake_case(label)
-    if possible:
-        name = Vocabulary({*possible, *labels, UNKNOWN}, {}).label(label)
-    name = meant(name, spelt, () if possible else EVERYDAY_CLASSES) or name
-    wanted = {each for each in labels if snake_case(each) == name}
+def with_label(landmarks: list[Landmark], name: str) -> list[Landmark]:
+    wanted = {label for label in {each.label for each in landmarks} if snake_case(label) == name}
     return [each for each in landmarks if each.label in wanted]
+
+
+def meant_label(label: str, given: Collection[str], possible: Collection[str]) -> str:
+    """What a word such as "Mugs" stands for. Where any are `possible`, another is refused."""
+    if possible:
+        return snake_case(Vocabulary({*possible, *given, UNKNOWN}, {}).label(label))
+    name = snake_case(label)
+    return meant(name, set(map(snake_case, given)), EVERYDAY_CLASSES) or name
 
 
 def with_colour(landmarks: list[Landmark], colour: str) -> list[Landmark]:

@@ -89,6 +89,7 @@ class WorldFile:
         self._closing.set()
         self._thread.join()
         self._save()
+        self.world.contents.unsaved = None
         self._database.close()
         self._lock.close()
         if self.problem:
