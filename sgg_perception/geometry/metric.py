@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from sgg_perception.geometry.pairs import NEAR, Pairs
+from sgg_perception.geometry.parts import are_mounted
 from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps, noise
 from sgg_perception.graph import Edge, Node
@@ -54,7 +55,8 @@ class SolidLayout:
         self._gaps = gaps(solids, solids)
         self._tolerance = solids["tolerance"][:, None] + solids["tolerance"]
         self._lead = solids["front"] - solids["back"][:, None]
-        self._gravity = _Gravity(solids) if has_gravity else None
+        mounted = are_mounted(node.label for node in nodes)
+        self._gravity = _Gravity(solids, mounted) if has_gravity else None
         self._holds = self._judge(0)
         self._gaps[self._holds[ON] | self._holds[ON].T] = 0
 
@@ -119,7 +121,7 @@ class SolidLayout:
 class _Gravity:
     """How each of n solids stands to each other one, where z is up."""
 
-    def __init__(self, solids: Array) -> None:
+    def __init__(self, solids: Array, mounted: Array) -> None:
         low, high, tolerance = solids["low"].T, solids["high"].T, solids["tolerance"]
         (x, y, z), (width, length, _) = centres(solids).T, high - low
         self._tolerance = tolerance
@@ -142,6 +144,7 @@ class _Gravity:
         is_sheet = (footprints[:, None] < footprints / 2) & (rise > -self._contact_margin)
         rises_over = peak >= self._contact_margin
         self._could_rest = (rises_over | is_sheet) & (spans[:, None] < 2 * spans)
+        self._could_rest &= ~(mounted[:, None] | mounted)
         self._is_higher = (self._clearance > 0) & (rise > 0)
         margin = tolerance[:, None] + tolerance
         floats = low[2][:, None] - self._occluded - high[2] > 2 * margin

@@ -11,6 +11,7 @@ import numpy as np
 
 from sgg_perception.boxes import area
 from sgg_perception.detections import Detections
+from sgg_perception.geometry.parts import are_mounted
 from sgg_perception.geometry.planes import Planes, on_crossing_level
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.sampling import GRID, GRID_SPOTS, IN_BOX, RING_SPOTS, SAMPLES, Samples
@@ -58,7 +59,7 @@ def object_points(
     kept &= shown[:, None]
     theirs = (owners >= 0) & (depth >= nearest[owners]) & (depth <= furthest[owners])
     own = kept & ~(theirs & shown[owners])
-    # A cabinet that is nearly all doors keeps their points.
+    # What is nearly all covered by smaller things keeps their points.
     return np.where((own.sum(1) * 3 >= kept.sum(1))[:, None], own, kept)
 
 
@@ -89,7 +90,8 @@ def _smaller_owners(camera: DepthCamera, seen: Detections, columns: Array, rows:
     sizes = area(seen.box)
     cells = (seen.box.clip(min=0) / cell).astype(int).tolist()
     order = np.argsort(-sizes)
-    for index in order[seen.sure[order]].tolist():
+    is_owner = seen.sure & ~are_mounted(seen.label)  # A cabinet keeps the points of its doors.
+    for index in order[is_owner[order]].tolist():
         x0, y0, x1, y1 = cells[index]
         painted[y0 : y1 + 1, x0 : x1 + 1] = index
     owners = painted.take(rows // cell * painted.shape[1] + columns // cell, mode="clip")
