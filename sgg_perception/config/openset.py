@@ -69,7 +69,7 @@ class PublishSettings(Settings):
         max_length=6,
     )
     fixture_calibration: tuple[float, ...] = setting(
-        (0.0, 1.0, 1.0, 0.0, 0.0, 0.0),
+        (-0.687, 0.903, 1.865, 0.288, 0.0, 1.432),
         "Weights of a fixture's confidence, from `sgg tune`.",
         live=True,
         min_length=6,

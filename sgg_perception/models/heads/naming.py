@@ -19,14 +19,13 @@ from sgg_perception.models.heads.region_selection import (
 )
 from sgg_perception.models.heads.second_stage import SecondLook
 
-_SECOND_STAGE_SHARE = 0.5
-_GARMENT_DISCOUNT = 0.7
-_UNLIKE = 0.02
+_SECOND_STAGE_SHARE = 0.6
+_UNLIKE = 0.01
 """DETR's probability of a class is halved where the second stage gives the class this little."""
 _LEAST_EXAMPLES = 20
 """The second stage neither doubts nor finds a class of which it has seen fewer."""
 _RECOVERED = 0.9
-_SAME_IOU, _SAME_SURE_IOU = 0.55, 0.8
+_SAME_IOU, _SAME_SURE_IOU = 0.45, 0.8
 _FURNITURE = [(*CLASSES, *FIXTURES).index(name) for name in (
     "couch", "bed", "dining table", "bench", "cabinet", "counter", "shelf"
 )]  # fmt: skip
@@ -44,7 +43,6 @@ def reconsider(first: Selection, look: SecondLook, examples: Tensor, count: int)
     logits = first.objectness.logit(1e-4) * (1 - _SECOND_STAGE_SHARE)
     logits = logits + look.objectness_logits * _SECOND_STAGE_SHARE
     objectness = logits.sigmoid() * (first.objectness > 0)
-    objectness = torch.where(first.groups == GARMENTS, objectness * _GARMENT_DISCOUNT, objectness)
     names = look.name_logits.softmax(-1)
     learnt = examples[: len(CLASSES)] >= _LEAST_EXAMPLES
     known = _checked(first.class_probs, names[..., : len(CLASSES)], learnt, objectness)

@@ -78,7 +78,5 @@ def test_a_television_is_no_cabinet_door():
     assert named(region(looks="tv", found_as="cabinet door"))[0][1] < 0.1
 
 
-def test_a_garment_counts_for_less_than_an_object_and_has_no_class():
-    ((_, prob, objectness, _),) = named(region(looks="person", found_as=GARMENT))
-    assert prob == 0
-    assert objectness < named(region())[0][2]
+def test_a_garment_is_not_taken_for_its_wearer():
+    assert named(region(looks="person", found_as=GARMENT))[0][1] == 0
