@@ -6,9 +6,9 @@ import numpy as np
 
 from sgg_perception.geometry.projection import Array
 
-_MOUNTED = frozenset({"handle", "door", "cabinet door", "window", "curtain", "blinds", "mirror"})
+MOUNTED = frozenset({"handle", "door", "cabinet door", "window", "curtain", "blinds", "mirror"})
 
 
 def are_mounted(labels: Iterable[str]) -> Array:
     """Such a part neither rests on what is below it nor bears what is above."""
-    return np.array([label in _MOUNTED for label in labels], bool)
+    return np.array([label in MOUNTED for label in labels], bool)

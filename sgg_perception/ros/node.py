@@ -125,8 +125,9 @@ class SceneGraphNode(LifecycleNode):
 
     def close_world(self) -> None:
         """Stop serving the world, and finish its file."""
-        for part in filter(None, (self._world_services, self._world_topics)):
-            part.destroy()
+        for part in self._world_services, self._world_topics:
+            if part is not None:
+                part.destroy()
         self._world_services = self._world_topics = None
         if self._worker.pipeline is not None:
             try:

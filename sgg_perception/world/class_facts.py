@@ -8,8 +8,6 @@ FLOOR_STANDING = frozenset(
 """They reach down to the floor, however little of them shows above a table."""
 TABLES = frozenset({"dining table", "counter"})
 """They are as wide as their top, and end there."""
-BUILT_IN = frozenset({"cabinet door", "handle", "window", "curtain", "blinds"})
-"""They are fixed to something, and rest on nothing."""
 CONTAINERS = frozenset({"bowl", "cup", "vase", "sink", "bathtub", "microwave", "refrigerator"})
 LONGEST_SIDE = {
     **dict.fromkeys(("mouse", "apple", "orange", "donut"), 0.22),

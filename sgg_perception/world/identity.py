@@ -16,6 +16,7 @@ from sgg_perception.world.upright_box import diagonal
 LEAST_MOVE = 0.08
 """Metres. Less than this may be an error of the pose."""
 _SAME_SIZE = 0.65
+_FURNITURE_SIZE = 0.6
 _LASTING = {"id", "label", "is_renamed", "votes", "look", "first_seen_ns", "first_update"}
 """What an object takes with it to another place."""
 
@@ -64,13 +65,17 @@ def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
         is_namesake = landmark.label == other.label != UNKNOWN
         if landmark.look.is_unlike(other.look):
             continue
+        # A model also outlines a face of a piece of furniture as a nameless thing of its own.
+        is_large = min(diagonal(landmark.box), diagonal(other.box)) > _FURNITURE_SIZE
+        is_face = is_large and UNKNOWN in (landmark.label, other.label)
+        is_seen_with = other.last_update == landmark.last_update and not is_face
         # One frame that shows both settles it, unless it shows two pieces of one class.
-        if other.last_update == landmark.last_update and not is_namesake:
+        if is_seen_with and not is_namesake:
             if landmark.id:
                 landmark.apart_from = {n for n in landmark.apart_from if n in contents.objects}
                 landmark.apart_from.add(other.id)
             continue
-        if other.last_update == landmark.last_update and landmark.was_whole and other.was_whole:
+        if is_seen_with and landmark.was_whole and other.was_whole:
             continue
         keeper, lost = sorted((landmark, other), key=lambda each: each.id or float("inf"))
         keeper.shape.add(lost.shape.points)

@@ -212,7 +212,7 @@ def _joined(lies: Array, known: Array, passes: Array) -> Array:
     """The cells that hang together with the known ones. A gap parts two tables of one height."""
     # The rim of a chair's back crosses the height in a line, which is no surface.
     wide: Array = np.asarray(cv2.dilate(lies.view(np.uint8), _SQUARE), np.uint8) & ~passes
-    wide = cv2.morphologyEx(wide | known, cv2.MORPH_OPEN, _WIDE_SQUARE)
+    wide = cv2.morphologyEx(np.asarray(wide | known, np.uint8), cv2.MORPH_OPEN, _WIDE_SQUARE)
     count, pieces = cv2.connectedComponents(wide, connectivity=4)
     is_joined = np.zeros(count, bool)
     is_joined[pieces[known]] = True

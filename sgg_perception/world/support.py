@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from sgg_perception.geometry.parts import MOUNTED
 from sgg_perception.world.class_facts import (
-    BUILT_IN,
     CONTAINERS,
     FLOOR_STANDING,
     LONGEST_SIDE,
@@ -19,6 +19,8 @@ from sgg_perception.world.upright_box import between, bottom_of, corners, outsid
 
 _SUNK, _HOVERING = 0.05, 0.07
 """How far under and over a surface the lowest points of what stands on it may be measured."""
+_FEET = 0.25
+"""The share of its height by which the unseen feet of a thing on the floor may lift it."""
 _CONTACT = 0.03
 _THINNEST_BASE = 0.025
 """Depth cannot tell what lies on a thinner thing from what lies beside it."""
@@ -68,7 +70,7 @@ def settle(contents: Contents, landmark: Landmark) -> None:
     level = None
     if landmark.label in FLOOR_STANDING:
         level = _floor_under(landmark, others)
-    elif landmark.label not in BUILT_IN:
+    elif landmark.label not in MOUNTED:
         level = _level_under(landmark, others)
         base, landmark.inside = _object_under(contents, landmark, level)
         if base is not None:
@@ -97,7 +99,8 @@ def _level_under(landmark: Landmark, levels: list[Level]) -> Level | None:
     box = landmark.box
     (x, y), bottom = box[:2].tolist(), bottom_of(box)
     for level in sorted(levels, key=lambda level: abs(bottom - level.height)):
-        if not -_SUNK < bottom - level.height < _HOVERING:
+        hovering = max(_HOVERING, _FEET * box[5]) if level.is_floor else _HOVERING
+        if not -_SUNK < bottom - level.height < min(hovering, 3 * _HOVERING):
             continue
         inset = level.inset(x, y)
         if level.is_floor and inset > -box[3] / 2 - 0.2:
@@ -140,7 +143,7 @@ def _object_under(
             and (other.surface or other.on or its_width > 0.15)
             and not (other.label in FLOOR_STANDING and level is not None)
         )
-        if not (is_in or is_on) or other.label in BUILT_IN:
+        if not (is_in or is_on) or other.label in MOUNTED:
             continue
         overhang = outside_by(between(other.box, -1e9, 1e9), box[None, :3])[0]
         if overhang > -0.2 * min(width, its_width) or _carries(contents, landmark, other.id):

@@ -100,6 +100,13 @@ def test_chairs_stand_on_the_floor_and_pictures_on_nothing():
     assert seat.size[2] == pytest.approx(0.93, abs=0.05)
 
 
+def test_a_cabinet_on_unseen_feet_and_its_top_are_one_object_on_the_floor():
+    room, body = Room(), Thing("unknown", (0, 1.5, 0.35), (0.8, 0.5, 0.5))
+    room.watch([FLOOR, WALL, body, Thing("unknown", (0, 1.5, 0.6), (0.78, 0.48, 0.004))])
+    (cabinet,) = room.world.find()
+    assert cabinet.size == pytest.approx((0.8, 0.5, 0.6), abs=0.05)
+
+
 def test_a_label_must_suit_the_size_and_outvote_the_old_one(room):
     carton = standing("cell phone", 0, 1.75, (0.35, 0.28, 0.1), colour=GREEN)
     room.watch([*ROOM, MUG, BOX, carton])
