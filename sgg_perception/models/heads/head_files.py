@@ -21,7 +21,7 @@ _VERSION_1_NAMES = {
 
 
 def shipped_heads(quality: str) -> Path:
-    return SHIPPED / ("heads-best.safetensors" if quality == "best" else "proposals.safetensors")
+    return SHIPPED / f"heads-{quality}.safetensors"
 
 
 def save_heads(path: Path, layout: Layout, tensors: Mapping[str, Tensor]) -> None:

@@ -38,10 +38,12 @@ class Named(NamedTuple):
     embeddings: Tensor
 
 
-def reconsider(first: Selection, look: SecondLook, examples: Tensor, count: int) -> Named:
+def reconsider(
+    first: Selection, look: SecondLook, examples: Tensor, count: int, offset: float
+) -> Named:
     """The best `count` regions, with the probabilities of COCO's classes and then the fixtures'."""
     logits = first.objectness.logit(1e-4) * (1 - _SECOND_STAGE_SHARE)
-    logits = logits + look.objectness_logits * _SECOND_STAGE_SHARE
+    logits = logits + look.objectness_logits * _SECOND_STAGE_SHARE + offset
     objectness = logits.sigmoid() * (first.objectness > 0)
     names = look.name_logits.softmax(-1)
     learnt = examples[: len(CLASSES)] >= _LEAST_EXAMPLES

@@ -26,6 +26,8 @@ class Layout(NamedTuple):
     interpolation: str = "nearest"
     second_stage: bool = False
     """Without one it finds objects alone: no fixtures, and no masks."""
+    objectness_offset: float = 0.0
+    """Added to the log odds of objectness, so that one calibration serves every head."""
     predicates: int = 0
     """How many its pair head corrects, or 0 if it has none."""
     relation_model: str = ""

@@ -17,14 +17,14 @@ from sgg_perception.models.heads.proposals import Layout, ProposalHead
 from sgg_perception.models.heads.region_selection import Selection, first_stage
 from sgg_perception.models.heads.second_stage import SecondStage
 
-_MAPS = {
-    "best": ("detr.stride8", "dinov2.block8", "dinov2.block12"),
-    "fast": ("detr.stride8", "detr.stride16", "detr.encoder"),
-}
-LAYOUTS = {
-    quality: Layout(reads, far_dilations=(1, 2, 3), interpolation="bilinear", second_stage=True)
-    for quality, reads in _MAPS.items()
-}
+_BEST = Layout(
+    reads=("detr.stride8", "dinov2.block8", "dinov2.block12"),
+    far_dilations=(1, 2, 3),
+    interpolation="bilinear",
+    second_stage=True,
+)
+# On DETR's maps alone, the heads come out less sure of an object than the calibration expects.
+LAYOUTS = {"best": _BEST, "fast": _BEST._replace(reads=Layout().reads, objectness_offset=0.3)}
 """What `sgg train proposals` trains for each `quality`."""
 
 
@@ -60,6 +60,7 @@ class Heads(ProposalHead):
             return first_stage(*proposed, count, 0), None
         first = first_stage(*proposed, 2 * count, count)
         look = self.second_stage(pyramid, own[1:], first.boxes, first.groups)
-        chosen, embeddings = reconsider(first, look, self.second_stage.examples, count)
+        examples, offset = self.second_stage.examples, self.layout.objectness_offset
+        chosen, embeddings = reconsider(first, look, examples, count, offset)
         masks = self.masks(pyramid, images, chosen.boxes).sigmoid()
         return chosen, Appearances(embeddings, masks, pyramid.context)

@@ -19,11 +19,12 @@ def region(box=BOX, detr=("cup", 0.0), looks=OTHER, found_as=OTHER, scores=(0.7,
     return box, probs, probs, first, group, box + moved, second.logit(), name_logits, box
 
 
-def named(*regions, examples=100):
+def named(*regions, examples=100, offset=0):
     """Each region that stays: its likeliest class, that probability, its objectness and its box."""
     fields = [torch.stack(field)[None] for field in zip(*regions, strict=True)]
     counts = torch.full((len(NAMES),), examples)
-    chosen, _ = reconsider(Selection(*fields[:5]), SecondLook(*fields[5:]), counts, len(regions))
+    stages = Selection(*fields[:5]), SecondLook(*fields[5:])
+    chosen, _ = reconsider(*stages, counts, len(regions), offset)
     probs, columns = chosen.class_probs[0].max(1)
     names = [(*CLASSES, *FIXTURES)[column] for column in columns]
     rows = zip(names, probs.tolist(), chosen.objectness[0].tolist(), chosen.boxes[0], strict=True)
@@ -51,6 +52,7 @@ def test_an_object_that_detr_missed_gets_its_class_and_junk_does_not():
 
 def test_both_stages_have_a_say_in_objectness():
     assert 0.2 < named(region(scores=(0.9, 0.1)))[0][2] < 0.8
+    assert named(region(), offset=0.3)[0][2] > named(region())[0][2] + 0.05
 
 
 def test_only_a_box_that_detr_is_unsure_of_is_moved():
