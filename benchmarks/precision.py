@@ -13,12 +13,12 @@ import numpy as np
 import torch
 
 from sgg_perception import Config, Frame, Node, Pipeline, SceneGraph
+from sgg_perception.coco import CATEGORY_IDS, CLASSES
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.objects import known_ap, unknown_metrics
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.models.backbone_statistics import Statistics
 from sgg_perception.models.backbone_weights import load_detr, load_dinov2
-from sgg_perception.models.coco import CATEGORY_IDS, CLASSES
 from sgg_perception.models.hub import CHECKPOINTS
 from sgg_perception.models.protocol import Regions
 from sgg_perception.models.resize import network_input

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from sgg_perception.coco import CLASSES
 from sgg_perception.config import Config
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.bootstrap import interval
@@ -20,7 +21,6 @@ from sgg_perception.evaluation.triplets import Recalls, Rules
 from sgg_perception.geometry.scene_relations import Relations
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.io.annotations import read_annotations
-from sgg_perception.models.coco import CLASSES
 from sgg_perception.models.relations.predictor import (
     RelationModel,
     RelationWeights,

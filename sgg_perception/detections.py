@@ -95,6 +95,8 @@ class Detections:
 
     class_prob: Array = _column(np.float32)
     """The model's probability of `nearest_class`."""
+    fixture: Array = _column(bool)
+    """Whether it is a part of the building, which other things lie in front of."""
     objectness: Array = _column(np.float32)
     predicate: Array = _column(object, _EACH, fill="")
     """The model's best one for each subject and object."""

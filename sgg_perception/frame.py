@@ -78,8 +78,12 @@ class Frame:
     @property
     def is_anchored(self) -> bool:
         """Whether `pose` leads out of the camera's own frame."""
-        is_own = self.pose_frame and self.pose_frame.lstrip("/") == self.frame_id.lstrip("/")
-        return self.pose is not None and not is_own
+        if self.pose is None:
+            return False
+        if self.pose_frame.lstrip("/") != self.frame_id.lstrip("/"):
+            return True
+        # Where neither frame has a name, setting a picture upright gives a pose that only turns.
+        return not (self.pose_frame or (self.turns and not self.pose[:3, 3].any()))
 
     @property
     def width(self) -> int:

@@ -1,6 +1,5 @@
 """The confidence that planners cut on: a logistic model over the detector and the inference."""
 
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,13 +43,7 @@ def confidence_terms(regions: Detections, frame: Frame, settings: DetectionSetti
     return np.column_stack(terms).astype(np.float32)
 
 
-def is_fixture(regions: Detections, fixtures: Collection[str]) -> Array:
-    return np.array([name in fixtures for name in regions.nearest_class], bool)
-
-
-def with_confidence(
-    regions: Detections, frame: Frame, settings: DetectionSettings, fixtures: Collection[str]
-) -> Detections:
+def with_confidence(regions: Detections, frame: Frame, settings: DetectionSettings) -> Detections:
     """Replaces the method's own scores by those that are published."""
     if not settings.calibrated:
         largest = np.float32(1 + settings.unknown_scale * settings.weighs_background)
@@ -62,6 +55,5 @@ def with_confidence(
     doubtful = (as_known < settings.known_threshold) & (as_unknown > as_known)
     unknown = regions.unknown | (doubtful & (settings.method != "none"))
     # A doubtful door is not, and a planner that took it for one would try to pick it up.
-    fixture = is_fixture(regions, fixtures)
-    score = np.where(fixture, as_fixture, np.where(unknown, as_unknown, as_known))
-    return regions.updated(unknown=unknown & ~fixture, score=score)
+    score = np.where(regions.fixture, as_fixture, np.where(unknown, as_unknown, as_known))
+    return regions.updated(unknown=unknown & ~regions.fixture, score=score)

@@ -10,11 +10,11 @@ from sgg_perception.detection.filters import Filters
 from sgg_perception.detection.suppression import distinct_objects
 from sgg_perception.detection.weighing import Weigher
 from sgg_perception.detections import Detections
+from sgg_perception.fixtures import fixtures_among
 from sgg_perception.frame import Frame
 from sgg_perception.geometry.image_plane import pair_edges
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.masks import fitted, with_masks
-from sgg_perception.models.fixtures import fixtures_among
 from sgg_perception.models.protocol import Regions, SceneModel
 from sgg_perception.sensors.upright import source_boxes
 
@@ -24,7 +24,7 @@ class Detector:
         self, model: SceneModel, settings: DetectionSettings, other_labels: Collection[str] = ()
     ) -> None:
         self._settings = settings
-        self.fixtures = fixtures_among(model.classes)
+        self._fixtures = fixtures_among(model.classes)
         self._weigh = Weigher(model, settings)
         self._filters = Filters(settings, {*model.classes, UNKNOWN, *other_labels})
 
@@ -39,9 +39,10 @@ class Detector:
         weighed = weighed.updated(
             box=box,
             soft_mask=fitted(weighed.soft_mask, weighed.box, box),
+            fixture=np.array([name in self._fixtures for name in weighed.nearest_class], bool),
             last_seen_ns=np.full(len(weighed), frame.stamp_ns),
         )
-        scored = with_confidence(weighed, frame, self._settings, self.fixtures)
+        scored = with_confidence(weighed, frame, self._settings)
         return scored.updated(label=np.where(scored.unknown, UNKNOWN, scored.nearest_class))
 
     def distinct(self, regions: Detections, frame: Frame) -> list[int]:

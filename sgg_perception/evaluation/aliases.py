@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import yaml
 
+from sgg_perception.coco import CLASSES as COCO_CLASSES
 from sgg_perception.config.yaml_text import load_yaml
 from sgg_perception.errors import InputError
+from sgg_perception.fixtures import FIXTURES
 from sgg_perception.graph import UNKNOWN, Node
-from sgg_perception.models.coco import CLASSES as COCO_CLASSES
-from sgg_perception.models.fixtures import FIXTURES
 from sgg_perception.planning.synonyms import CLASS_ALIASES, PREDICATE_ALIASES
 from sgg_perception.spelling import snake_case
 

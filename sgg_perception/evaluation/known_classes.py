@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from sgg_perception.coco import CLASSES as COCO_CLASSES
 from sgg_perception.evaluation.aliases import Names
+from sgg_perception.fixtures import FIXTURES
 from sgg_perception.graph import UNKNOWN, SceneGraph
-from sgg_perception.models.coco import CLASSES as COCO_CLASSES
-from sgg_perception.models.fixtures import FIXTURES
 from sgg_perception.spelling import snake_case
 
 _DEFAULT = (*COCO_CLASSES, *FIXTURES)

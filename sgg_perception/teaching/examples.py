@@ -12,6 +12,7 @@ import numpy as np
 
 from sgg_perception.boxes import SAME_OBJECT_IOU, iou, node_boxes
 from sgg_perception.errors import InputError
+from sgg_perception.fixtures import FIXTURES
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import Node, SceneGraph
 from sgg_perception.io.annotations import Annotations
@@ -32,7 +33,7 @@ class Found(NamedTuple):
 
 
 def main_object(graph: SceneGraph) -> Node | None:
-    """What a picture is of: a sure, large object near its centre, but not the table under it."""
+    """What a picture is of: a sure, large object near its centre, but not what it rests on."""
 
     def prominence(node: Node) -> float:
         x0, y0, x1, y1 = node.box
@@ -42,7 +43,8 @@ def main_object(graph: SceneGraph) -> Node | None:
         borders = np.less([x0, y0, graph.width - x1, graph.height - y1], 0.02 * graph.width).sum()
         return float(node.score * sqrt(share) * exp(-((off_centre / 0.25) ** 2)) * 0.5**borders)
 
-    return max(graph.nodes, key=prominence, default=None)
+    movable = [node for node in graph.nodes if node.label not in FIXTURES]
+    return max(movable or graph.nodes, key=prominence, default=None)
 
 
 def object_in(graph: SceneGraph, box: Array) -> Node | None:

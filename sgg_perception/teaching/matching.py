@@ -107,7 +107,7 @@ class TaughtObjects:
             return seen
         labels, templates = self._by_length[seen.appearance.shape[1]]
         cosines = seen.appearance @ templates.T
-        likeness = cosines.max(1) * np.where(seen.unknown, 1, _AGAINST_KNOWN)
+        likeness = cosines.max(1) * np.where(seen.unknown | seen.fixture, 1, _AGAINST_KNOWN)
         rows = np.argsort(-likeness)[: np.count_nonzero(likeness >= threshold)]
         names, boxes = np.array(labels, object)[cosines[rows].argmax(1)], seen.box[rows]
         # A saucer's box shows the cup on it, and so looks like one.

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from sgg_perception.config import Config
-from sgg_perception.detection.confidence import Terms, confidence_terms, is_fixture
+from sgg_perception.detection.confidence import Terms, confidence_terms
 from sgg_perception.detection.detector import Detector
 from sgg_perception.detections import Array
 from sgg_perception.evaluation.objects import HIT, IGNORED, match_unknowns
@@ -58,8 +58,7 @@ def collect(model: SceneModel, sets: Sequence[CachedSet], config: Config, kind: 
         ):
             weighed = detector.weigh(regions, frame)
             chosen = np.array(detector.distinct(weighed, frame), int)
-            fixture = is_fixture(weighed, detector.fixtures)
-            wanted = (weighed.unknown == unknown) & (fixture == (kind == "fixture"))
+            wanted = (weighed.unknown == unknown) & (weighed.fixture == (kind == "fixture"))
             chosen = chosen[wanted[chosen]]
             features.append(confidence_terms(weighed, frame, uncut)[chosen])
             boxes, scores = weighed.box[chosen], weighed.score[chosen]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from sgg_perception import Config, Frame, Pipeline
+from sgg_perception.coco import CLASSES
 from sgg_perception.detection.confidence import Terms, with_confidence
 from sgg_perception.detections import Detections
-from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.fixtures import FIXTURES
+from sgg_perception.fixtures import FIXTURES
 from tests.stand_in import BLANK, Scripted
 
 NOTHING = Terms(0, 0, 0, 0, 0, 0)
@@ -20,7 +20,7 @@ def scores(**weights):
         evidence=np.array([[0.8, 0.1, 0.1], [0.1, 0.1, 0.8]]),
     )
     settings = Config(known_calibration=NOTHING._replace(**weights), known_threshold=0)
-    return with_confidence(regions, Frame(BLANK), settings, ()).score
+    return with_confidence(regions, Frame(BLANK), settings).score
 
 
 @pytest.mark.parametrize("term", Terms._fields[1:])

@@ -4,6 +4,7 @@ import pytest
 from sgg_perception.config import Config
 from sgg_perception.detection.suppression import distinct_objects
 from sgg_perception.detections import Detections
+from sgg_perception.fixtures import FIXTURES
 from sgg_perception.graph import Node
 
 SETTINGS = Config(known_threshold=0.4, unknown_threshold=0.4)
@@ -15,7 +16,10 @@ def kept(*rows, plausible=False):
         Node(i, name, score, (x0, 0, x1, 10), "?" in name, nearest_class=name.rstrip("?"))
         for i, (name, score, x0, x1) in enumerate(rows)
     ]
-    regions = Detections.from_nodes(nodes).updated(plausible=np.full(len(rows), plausible))
+    regions = Detections.from_nodes(nodes).updated(
+        plausible=np.full(len(rows), plausible),
+        fixture=np.array([row[0] in FIXTURES for row in rows]),
+    )
     return distinct_objects(regions, np.ones(len(rows), bool), SETTINGS)
 
 
@@ -50,3 +54,17 @@ def test_a_faint_region_is_kept_only_for_depth_and_never_in_place_of_a_better_on
     rows = ("cup", 0.1, 0, 100), ("cup?", 0.3, 0, 100), ("cup?", 0.1, 200, 300)
     assert kept(*rows) == [1]
     assert kept(*rows, plausible=True) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([("shelf", 0.9, 0, 100), ("cup?", 0.5, 20, 50)], [0, 1]),
+        ([("shelf", 0.9, 0, 100), ("cup?", 0.5, 20, 80)], [0, 1]),
+        ([("cabinet", 0.8, 0, 100), ("cabinet door", 0.7, 2, 98)], [0, 1]),
+        ([("door", 0.8, 0, 100), ("refrigerator", 0.7, 2, 98)], [1]),
+        ([("mirror", 0.5, 0, 100), ("cup?", 0.9, 2, 98)], [1]),
+    ],
+)
+def test_a_fixture_hides_nothing_that_stands_before_it(rows, expected):
+    assert kept(*rows) == expected

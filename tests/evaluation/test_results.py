@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pycocotools.mask import encode
 
+from sgg_perception.coco import CLASSES
 from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.known_classes import known_classes, stated_classes
@@ -14,7 +15,6 @@ from sgg_perception.evaluation.results import evaluate, format_results
 from sgg_perception.evaluation.triplets import triplet_ranks
 from sgg_perception.graph import Mask
 from sgg_perception.io.segmentation import Segmentation
-from sgg_perception.models.coco import CLASSES
 from tests.evaluation.scenes import box, graph, image, truth
 
 PAIR = ["cup", "bench"]

@@ -153,3 +153,16 @@ def test_an_object_keeps_its_id_when_the_camera_rolls_over():
         for n in range(7)
     ]
     assert len({(g.epoch, node.id) for g in graphs for node in g.nodes if node.label == "cup"}) == 1
+
+
+@pytest.mark.parametrize("frame_id", ["", "camera"])
+def test_setting_a_picture_upright_does_not_fix_its_camera_to_the_world(frame_id):
+    class Sees(RedMug):
+        def __call__(self, frame):
+            seen.append((frame.turns, frame.is_anchored))
+            return super().__call__(frame)
+
+    seen = []
+    frame = Frame(np.zeros((48, 64, 3), np.uint8), frame_id=frame_id, up=(0, 1, 0))
+    Pipeline(Config(), model=Sees())(frame)
+    assert seen == [(2, False)]

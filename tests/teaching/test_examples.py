@@ -34,3 +34,9 @@ def test_a_crowd_is_no_example():
     graph = graph_of(*((0.9, tuple(box)) for box in boxes))
     found = annotated_examples(SimpleNamespace(images=[image]), "cube", 5, lambda path: graph)
     assert [example.node.id for example in found] == [1]
+
+
+def test_a_picture_is_of_a_fixture_only_if_it_shows_nothing_else():
+    door, thing = Node(0, "door", 0.9, (20, 10, 80, 90)), Node(1, "unknown", 0.5, (40, 60, 55, 80))
+    assert main_object(SceneGraph(100, 100, (door, thing))) == thing
+    assert main_object(SceneGraph(100, 100, (door,))) == door

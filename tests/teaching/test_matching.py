@@ -220,3 +220,13 @@ def test_forgetting_what_was_not_taught_lists_what_was(path):
     taught.add([("plug", LOOKS[0])])
     with pytest.raises(InputError, match="these were: plug"):
         taught.forget("mug")
+
+
+@pytest.mark.parametrize(("fixture", "expected"), [(True, "knob"), (False, "handle")])
+def test_a_fixture_is_renamed_as_readily_as_an_unknown_object(path, fixture, expected):
+    taught = TaughtObjects(str(path), "model")
+    taught.add([("knob", np.float32([1, 0]))])
+    taught.refresh()
+    node = Node(0, "handle", 0.9, (0, 0, 9, 9), appearance=np.float32([0.6, 0.8]))
+    seen = Detections.from_nodes([node]).updated(fixture=np.array([fixture]))
+    assert taught.rename(seen, 0.57).label.tolist() == [expected]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from sgg_perception.coco import CATEGORY_IDS
 from sgg_perception.models.backbones.feature_maps import Maps
 from sgg_perception.models.backbones.resnet import Conv, ResNet50
 from sgg_perception.models.backbones.transformer import (
@@ -15,7 +16,6 @@ from sgg_perception.models.backbones.transformer import (
     as_tokens,
     sine_positions,
 )
-from sgg_perception.models.coco import CATEGORY_IDS
 
 STRIDE = 32
 QUERIES = 100

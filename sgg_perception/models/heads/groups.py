@@ -1,7 +1,7 @@
 """What the heads tell apart: groups, which are found independently, and names within them."""
 
-from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.fixtures import FIXTURE_GROUPS
+from sgg_perception.coco import CLASSES
+from sgg_perception.fixtures import FIXTURE_GROUPS
 
 OTHER = "other object"
 GARMENT = "garment"

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from sgg_perception.boxes import iou, share_inside
-from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.fixtures import FIXTURE_GROUPS, FIXTURES
+from sgg_perception.coco import CLASSES
+from sgg_perception.fixtures import FIXTURE_GROUPS, FIXTURES
 from sgg_perception.models.heads.groups import GARMENTS, OBJECTS
 from sgg_perception.models.heads.region_selection import (
     NO_CLASS_LOGIT,

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from sgg_perception.coco import CLASSES
+from sgg_perception.fixtures import FIXTURES
 from sgg_perception.models.backbones.detr import Queries
 from sgg_perception.models.backbones.feature_maps import MAP_SHAPES, Maps
 from sgg_perception.models.backbones.resnet import Conv
-from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.fixtures import FIXTURES
 from sgg_perception.models.heads.mask_head import MaskHead
 from sgg_perception.models.heads.naming import reconsider
 from sgg_perception.models.heads.pair_head import PairHead

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from sgg_perception.models.coco import CLASSES
-from sgg_perception.models.fixtures import FIXTURES
+from sgg_perception.coco import CLASSES
+from sgg_perception.fixtures import FIXTURES
 from sgg_perception.models.heads.groups import GARMENT, GROUP_OF_NAME, NAMES, OTHER
 from sgg_perception.models.heads.naming import reconsider
 from sgg_perception.models.heads.region_selection import Selection

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sgg_perception.models.coco import CLASSES
+from sgg_perception.coco import CLASSES
 
 FIXTURE_GROUPS = (
     ("door",),
