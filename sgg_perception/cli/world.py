@@ -28,7 +28,7 @@ def command() -> None:
 def show(file: Path, form: str, picture: Path | None, force: bool) -> None:
     """Print the objects and surfaces in FILE. A node may be writing it meanwhile."""
     from sgg_perception.planning import world_to_json, world_to_pddl, world_to_sentences
-    from sgg_perception.world.storage import read_world
+    from sgg_perception.world.world_file import read_world
 
     world = read_world(file).state()
     if picture:

@@ -12,7 +12,7 @@ from sgg_perception.saving import error_text
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.model import World
 from sgg_perception.world.observation import Observation
-from sgg_perception.world.storage import WorldFile
+from sgg_perception.world.world_file import WorldFile
 
 _log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import numpy as np
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.projection import Array
 from sgg_perception.spelling import composed
-from sgg_perception.world import search
+from sgg_perception.world import finding
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.corrections import follow
 from sgg_perception.world.free_places import free_places
@@ -111,19 +111,19 @@ class World:
             base = self._landmark(on) if on else None
             model = self._landmark(like) if like else None
             if label := label.strip():
-                label = search.meant_label(label, self.contents.labels, self.possible_labels())
-            for found, reach in search.widening(self.contents, base, centre, radius):
+                label = finding.meant_label(label, self.contents.labels, self.possible_labels())
+            for found, reach in finding.widening(self.contents, base, centre, radius):
                 if label:
-                    found = search.with_label(found, label)
+                    found = finding.with_label(found, label)
                 if colour.strip():
-                    found = search.with_colour(found, colour)
+                    found = finding.with_colour(found, colour)
                 if not gone:
                     found = [each for each in found if each.status != "gone"]
                 if base is not None:
                     found = [each for each in found if each.on == base.id]
                 if model is not None:
                     found = [e for e in found if e is not model and e.look.is_like(model.look)]
-                found = search.nearest(found, centre, reach, limit)
+                found = finding.nearest(found, centre, reach, limit)
                 if len(found) == limit and found[-1].status != "gone":
                     break
             return [each.state() for each in found]

@@ -6,9 +6,9 @@ from math import dist
 
 from sgg_perception.geometry.solids import centres
 from sgg_perception.world.contents import Contents
-from sgg_perception.world.identity import LEAST_MOVE, absorb_double, admit, retire
+from sgg_perception.world.correspondence import match
 from sgg_perception.world.landmark import Landmark
-from sgg_perception.world.matching import match
+from sgg_perception.world.lasting_ids import LEAST_MOVE, absorb_double, admit, retire
 from sgg_perception.world.observation import Observation, Sighting
 from sgg_perception.world.shape import Shape
 from sgg_perception.world.support import settle

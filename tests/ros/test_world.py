@@ -7,7 +7,7 @@ from examples.tidy_up import tidy_up
 from sgg_perception.errors import SggError
 from sgg_perception.io.world_messages import object_from_message
 from sgg_perception.ros.message_types import TYPES
-from sgg_perception.world.storage import read_world
+from sgg_perception.world.world_file import read_world
 from tests.geometry.rendering import FLOOR, TABLE_HEIGHT, WALL, Thing, standing
 from tests.ros.support import PATCHES, change_state, listen
 from tests.sensors.faults import rendered

@@ -107,6 +107,13 @@ def test_a_cabinet_on_unseen_feet_and_its_top_are_one_object_on_the_floor():
     assert cabinet.size == pytest.approx((0.8, 0.5, 0.6), abs=0.05)
 
 
+def test_a_large_unknown_box_on_a_chair_stays_an_object_of_its_own():
+    room, seat = Room(), chair(0, 1.5, back=1)
+    box = Thing("unknown", (0, 1.48, 0.66), (0.44, 0.36, 0.37), seat.colour)
+    room.watch([FLOOR, WALL, seat, box], 10)
+    assert sorted(each.label for each in room.world.find()) == ["chair", "unknown"]
+
+
 def test_a_label_must_suit_the_size_and_outvote_the_old_one(room):
     carton = standing("cell phone", 0, 1.75, (0.35, 0.28, 0.1), colour=GREEN)
     room.watch([*ROOM, MUG, BOX, carton])

@@ -14,7 +14,7 @@ from PIL import Image
 from sgg_perception.cli import main
 from sgg_perception.config import Config
 from sgg_perception.errors import ConfigError, InputError
-from sgg_perception.world.storage import WorldFile, read_world
+from sgg_perception.world.world_file import WorldFile, read_world
 from tests.geometry.rendering import TABLE_HEIGHT
 from tests.sensors.table_scene import table_recording
 from tests.world.rooms import BOX, MUG, ROOM, Room, moved
@@ -22,7 +22,7 @@ from tests.world.rooms import BOX, MUG, ROOM, Room, moved
 WRITER = """
 import itertools, sys, time
 from pathlib import Path
-from sgg_perception.world.storage import WorldFile
+from sgg_perception.world.world_file import WorldFile
 world = WorldFile(Path(sys.argv[1]), "map", "detr").world
 for _ in itertools.count():
     world.rename(1, repr(time.time()))
@@ -86,9 +86,9 @@ def run_sql(path, statement):
 def flip_a_bit(path):
     with closing(sqlite3.connect(path)) as database:
         (record,) = database.execute("SELECT data FROM parts WHERE kind = 'points'").fetchone()
-    data = bytearray(path.read_bytes())
-    data[data.index(record[40:80])] ^= 1
-    path.write_bytes(data)
+    # Every copy, as some builds of SQLite leave stale ones in free pages.
+    spoilt = bytes([record[40] ^ 1]) + record[41:80]
+    path.write_bytes(path.read_bytes().replace(record[40:80], spoilt))
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,15 @@ from math import dist
 
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.world.contents import Contents
+from sgg_perception.world.correspondence import overlapping
 from sgg_perception.world.landmark import Landmark
-from sgg_perception.world.matching import overlapping
 from sgg_perception.world.support import settle
 from sgg_perception.world.upright_box import diagonal
 
 LEAST_MOVE = 0.08
 """Metres. Less than this may be an error of the pose."""
 _SAME_SIZE = 0.65
-_FURNITURE_SIZE = 0.6
+_FURNITURE_SIZE, _FACE_THICKNESS = 0.6, 0.1
 _LASTING = {"id", "label", "is_renamed", "votes", "look", "first_seen_ns", "first_update"}
 """What an object takes with it to another place."""
 
@@ -67,7 +67,8 @@ def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
             continue
         # A model also outlines a face of a piece of furniture as a nameless thing of its own.
         is_large = min(diagonal(landmark.box), diagonal(other.box)) > _FURNITURE_SIZE
-        is_face = is_large and UNKNOWN in (landmark.label, other.label)
+        nameless = [each for each in (landmark, other) if each.label == UNKNOWN]
+        is_face = is_large and any(each.box[3:6].min() < _FACE_THICKNESS for each in nameless)
         is_seen_with = other.last_update == landmark.last_update and not is_face
         # One frame that shows both settles it, unless it shows two pieces of one class.
         if is_seen_with and not is_namesake:
