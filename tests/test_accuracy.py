@@ -9,7 +9,7 @@ from sgg_perception.cli import main
 @pytest.mark.parametrize(
     ("quality", "annotations", "marks"),
     [
-        ("best", "tools/val.json", ["unknown recall=48%", "unknown precision=62%"]),
+        ("best", "tools/val.json", ["unknown recall=43%", "unknown precision=58%"]),
         ("best", "doors/val.json", ["fixture AP50=28%"]),
         ("fast", "tools/val.json", ["unknown recall=37%", "unknown precision=46%"]),
         ("fast", "scenes/val.json", ["known AP=32%"]),

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     type=FILE,
     help="More annotations, which label fixtures and leave other objects out.",
 )
+@click.option("--no-search", is_flag=True, help="Keep the open-set settings as they are given.")
 @aliases_option
 @with_config
 def command(
@@ -47,6 +48,7 @@ def command(
     unknown_precision: float,
     iterations: tuple[int, int],
     fixtures: tuple[Path, ...],
+    no_search: bool,
     aliases: Path | None,
     config: Config,
 ) -> None:
@@ -66,7 +68,7 @@ def command(
     sets = [run_model(model, path, config, table) for path in annotations]
     fixture_sets = [run_model(model, path, config, table) for path in fixtures]
     precisions: dict[Kind, float] = {"known": known_precision, "unknown": unknown_precision}
-    bounds = range(min(iterations), max(iterations) + 1)
+    bounds = None if no_search else range(min(iterations), max(iterations) + 1)
     tuned = tune(model, sets, fixture_sets, config, precisions, bounds, click.echo)
     # The tuned values only hold for the model that they were fitted to, so that goes along.
     given = config.model_dump(mode="json", exclude_defaults=True)

@@ -18,7 +18,7 @@ class OpenSetSettings(Settings):
         0.3, "The starting belief that a region is an object (a).", live=True, ge=0.0, le=1.0
     )
     unknown_scale: float = setting(
-        0.8, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
+        0.5, "The weight of the unknown class (t).", live=True, ge=0.001, le=1.0
     )
     iterations: int = setting(20, "Updates made by `simple` and `full`.", live=True, ge=0, le=1600)
     energy_threshold: float = setting(
@@ -35,10 +35,10 @@ class PublishSettings(Settings):
     """What is published"""
 
     known_threshold: float = setting(
-        0.31, "The least confidence of a known object or a fixture.", live=True, ge=0.0, le=1.0
+        0.24, "The least confidence of a known object or a fixture.", live=True, ge=0.0, le=1.0
     )
     unknown_threshold: float = setting(
-        0.36, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
+        0.29, "The least confidence of an unknown object.", live=True, ge=0.0, le=1.0
     )
     depth_evidence: float = setting(
         30.0,
@@ -55,21 +55,21 @@ class PublishSettings(Settings):
         True, "Off scores nodes as the open-set method ranks them, for research.", live=True
     )
     known_calibration: tuple[float, ...] = setting(
-        (-2.149, 0.575, 1.259, 1.982, -1.592, 1.182),
+        (-2.162, 0.605, 1.088, 1.976, -1.798, 0.754),
         "Weights of a known object's confidence, from `sgg tune`.",
         live=True,
         min_length=6,
         max_length=6,
     )
     unknown_calibration: tuple[float, ...] = setting(
-        (-1.779, 0.0, 2.051, 2.209, -4.516, 2.924),
+        (-1.488, 0.0, 2.093, 1.437, -2.909, 0.926),
         "Weights of an unknown object's confidence, from `sgg tune`.",
         live=True,
         min_length=6,
         max_length=6,
     )
     fixture_calibration: tuple[float, ...] = setting(
-        (-0.687, 0.903, 1.865, 0.288, 0.0, 1.432),
+        (-0.811, 0.775, 2.051, 0.25, -0.574, 2.232),
         "Weights of a fixture's confidence, from `sgg tune`.",
         live=True,
         min_length=6,

@@ -18,19 +18,22 @@ def tune(
     fixture_sets: Sequence[CachedSet],
     config: Config,
     precisions: dict[Kind, float],
-    iterations: range,
+    iterations: range | None,
     say: Callable[[str], None],
 ) -> dict[str, Any]:
-    """The tuned settings by name. `precisions` has the wanted one for `known` and for `unknown`."""
+    """The tuned settings by name. Without `iterations`, the open-set settings are not searched.
+
+    `precisions` has the wanted one for `known` and for `unknown`.
+    """
     tuned: dict[str, Any] = {}
     related = [one for one in sets if any(image.relations for image in one.annotations.images)]
-    if related:
+    if related and iterations is not None:
         search = Search(model, related, config)
         best = search.run(iterations)
         if search.osgdet(best):
             tuned = best.model_dump(include=set(OpenSetSettings.model_fields))
             say(f"OSGDet@100 is {search.osgdet(best):.2%} with {tuned}")
-    if not tuned:
+    if not tuned and iterations is not None:
         say("The open-set settings are unchanged: the model finds no annotated relation.")
 
     for kind, precision in precisions.items():

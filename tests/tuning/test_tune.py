@@ -27,7 +27,7 @@ class Overconfident(Scripted):
         return Scripted(rows, [(1, "on", 0, 0.9)]).regions
 
 
-def tune(folder, count):
+def tune(folder, count, *more):
     images = []
     for number in range(count):
         cv2.imwrite(str(path := folder / f"{number}.png"), np.full((100, 100, 3), number, np.uint8))
@@ -36,7 +36,9 @@ def tune(folder, count):
     write_annotations(folder / "val.json", images)
     options = ["--unknown-precision", "0.99", "--iterations", "2", "4", "--out", folder / "p.yaml"]
     model = ["--set", "model=tests.tuning.test_tune.Overconfident"]
-    return CliRunner().invoke(main, list(map(str, ["tune", folder / "val.json", *options, *model])))
+    return CliRunner().invoke(
+        main, list(map(str, ["tune", folder / "val.json", *options, *model, *more]))
+    )
 
 
 def test_the_tuned_file_publishes_the_thing_and_not_the_junk(tmp_path):
@@ -47,6 +49,11 @@ def test_the_tuned_file_publishes_the_thing_and_not_the_junk(tmp_path):
     assert config.unknown_scale > 0.6
     nodes = Pipeline(config)(np.full((100, 100, 3), 12, np.uint8)).nodes
     assert [(node.label, node.box) for node in nodes] == [("table", TABLE), ("unknown", THING)]
+
+
+def test_the_open_set_settings_can_be_kept(tmp_path):
+    assert "OSGDet" not in tune(tmp_path, 24, "--no-search", "--set", "unknown_scale=0.75").output
+    assert load_config(tmp_path / "p.yaml").unknown_scale == 0.75
 
 
 @pytest.mark.parametrize("kind", ["known", "unknown"])

@@ -20,9 +20,9 @@ from sgg_perception.models.heads.region_selection import (
 from sgg_perception.models.heads.second_stage import SecondLook
 
 _SECOND_STAGE_SHARE = 0.6
-_UNLIKE = 0.01
+_UNLIKE = 0.003
 """DETR's probability of a class is halved where the second stage gives the class this little."""
-_LEAST_EXAMPLES = 20
+_LEAST_EXAMPLES = 100
 """The second stage neither doubts nor finds a class of which it has seen fewer."""
 _RECOVERED = 0.9
 _SAME_IOU, _SAME_SURE_IOU = 0.45, 0.8
@@ -47,7 +47,7 @@ def reconsider(
     objectness = logits.sigmoid() * (first.objectness > 0)
     names = look.name_logits.softmax(-1)
     learnt = examples[: len(CLASSES)] >= _LEAST_EXAMPLES
-    known = _checked(first.class_probs, names[..., : len(CLASSES)], learnt, objectness)
+    known = _checked(first, names[..., : len(CLASSES)], learnt, objectness)
     known = known * (first.groups == OBJECTS)[..., None]
     fixtures = _fixtures(names[..., -len(FIXTURES) :], first.groups) * objectness[..., None]
 
@@ -81,10 +81,15 @@ def _pieces_of_one(boxes: Tensor, probs: Tensor) -> Tensor:
     return (kinds @ kinds.mT > 0) & (torch.maximum(inside, inside.mT) > _WITHIN)
 
 
-def _checked(detr: Tensor, looks_like: Tensor, learnt: Tensor, objectness: Tensor) -> Tensor:
+def _checked(first: Selection, looks_like: Tensor, learnt: Tensor, objectness: Tensor) -> Tensor:
     """DETR's classes, less those that a region does not look like, and with those that it does."""
+    detr = first.class_probs
     checked = detr * torch.where(learnt, (1 + _UNLIKE) * looks_like / (looks_like + _UNLIKE), 1)
     recovered = _RECOVERED * learnt * looks_like**2 * (2 * objectness).clamp(max=1)[..., None]
+    # The coffee in a cup looks like a cup too.
+    inside = share_inside(first.boxes, first.boxes)
+    is_piece = (inside > _WITHIN) & (inside.mT <= _WITHIN)
+    recovered = recovered * (1 - is_piece.float() @ detr).clamp(min=0)
     return checked + (1 - checked.sum(-1, keepdim=True)) * recovered
 
 

@@ -50,6 +50,11 @@ def test_an_object_that_detr_missed_gets_its_class_and_junk_does_not():
     assert named(region(looks="chair", scores=(0.05, 0.05)))[0][1] < 0.2
 
 
+def test_a_piece_of_a_known_object_does_not_get_its_class_again():
+    _, piece = named(region(BOX, ("cup", 0.95), "cup"), region(PIECE, looks="cup"))
+    assert piece[1] < 0.1
+
+
 def test_both_stages_have_a_say_in_objectness():
     assert 0.2 < named(region(scores=(0.9, 0.1)))[0][2] < 0.8
     assert named(region(), offset=0.3)[0][2] > named(region())[0][2] + 0.05
