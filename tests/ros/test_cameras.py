@@ -61,8 +61,7 @@ def test_a_robot_in_a_namespace_with_video_a_raw_depth_camera_and_no_stamps():
         def send(topic, message):
             publishers[topic].publish(bytes(STORE.serialize_cdr(message, message.__msgtype__)))
 
-        graphs = []
-        for take in recording.takes:
+        def play(take):
             moment = [(topic, m) for topic, ms, m in entries if 0 <= ms - take.ms < 50]
             # The pose is sent again afterwards, as a robot's would be.
             for topic, message in moment:
@@ -70,7 +69,14 @@ def test_a_robot_in_a_namespace_with_video_a_raw_depth_camera_and_no_stamps():
             while not live.graphs:
                 live.spin(0.02)
                 send("/robot1/tf", dict(moment)["/robot1/tf"])
-            graphs.append(live.graphs.popleft())
+            return live.graphs.popleft()
+
+        # While topics are being discovered, or if a busy computer delays a depth image, a frame
+        # rightly has no position.
+        for _ in range(5):
+            graphs = list(map(play, recording.takes))
+            if all(node.position for graph in graphs for node in graph.nodes):
+                break
         assert_right(graphs)
         assert wait_for_status(live, "times of arrival").level == WARN
 

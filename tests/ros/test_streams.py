@@ -159,8 +159,8 @@ def test_qos_follows_late_and_restarted_cameras_and_silence_is_explained(sgg_nod
 def test_a_clash_of_qos_is_named(sgg_node):
     live = sgg_node(model=PATCHES, silence_timeout=0.2, image_qos="reliable")
     live.node.create_publisher(TYPES[IMAGE], "image", qos_profile_sensor_data)
-    status = wait_for_status(live, "reliability best_effort, but image_qos is reliable")
-    assert live.node.get_name() in status.message
+    status = wait_for_status(live, live.node.get_name())  # which is discovered after its publisher
+    assert "reliability best_effort, but image_qos is reliable" in status.message
 
 
 def test_cameras_have_their_own_topics_and_state_and_a_dead_one_stalls_nobody(sgg_node):
