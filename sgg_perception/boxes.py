@@ -49,12 +49,6 @@ def share_inside(inner: Array, outer: Array) -> Array:
     return result
 
 
-def same_object(first: Array, second: Array) -> Array:
-    """Whether each pair of boxes shows one object: (..., n, m)."""
-    result: Array = iou(first, second) > SAME_OBJECT_IOU
-    return result
-
-
 def suppress(repeats: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which of n objects, listed best first, are kept. `repeats[a, b]` says that b repeats a."""
     kept = np.ones(len(repeats), bool)

@@ -13,8 +13,10 @@ FIXTURE_GROUPS = (
 """A handle lies within a door, and a door within a cabinet, so each group is found on its own."""
 
 FIXTURES = tuple(name for group in FIXTURE_GROUPS for name in group)
+DEFAULT_CLASSES = (*CLASSES, *FIXTURES)
+"""All that the default model names, in the order of its class probabilities."""
 
 
 def fixtures_among(classes: Sequence[str]) -> frozenset[str]:
     """Empty for another model, whose `door` is a class like its others."""
-    return frozenset(FIXTURES if tuple(classes) == (*CLASSES, *FIXTURES) else ())
+    return frozenset(FIXTURES if tuple(classes) == DEFAULT_CLASSES else ())

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import yaml
 
-from sgg_perception.coco import CLASSES as COCO_CLASSES
 from sgg_perception.config.yaml_text import load_yaml
 from sgg_perception.errors import InputError
-from sgg_perception.fixtures import FIXTURES
+from sgg_perception.fixtures import DEFAULT_CLASSES, FIXTURES
 from sgg_perception.graph import UNKNOWN, Node
 from sgg_perception.planning.synonyms import CLASS_ALIASES, PREDICATE_ALIASES
 from sgg_perception.spelling import snake_case
@@ -67,7 +66,7 @@ class Names:
         self._classes = _Vocabulary(known, CLASS_ALIASES, aliases.classes)
         self._predicates = _Vocabulary(predicates, PREDICATE_ALIASES, aliases.predicates)
         named = self._classes.words - {UNKNOWN}
-        is_default = named >= set(map(self.label, (*COCO_CLASSES, *FIXTURES)))
+        is_default = named >= set(map(self.label, DEFAULT_CLASSES))
         self._fixtures = frozenset(map(self.label, FIXTURES))
         self.fixtures = self._fixtures if is_default else frozenset()
         self.known = named - self.fixtures

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 
 from sgg_perception.coco import CLASSES as COCO_CLASSES
 from sgg_perception.evaluation.aliases import Names
-from sgg_perception.fixtures import FIXTURES
+from sgg_perception.fixtures import DEFAULT_CLASSES
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.spelling import snake_case
-
-_DEFAULT = (*COCO_CLASSES, *FIXTURES)
 
 
 def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
@@ -21,7 +19,7 @@ def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
     }
     labels = {label for source, label in used if source == "model"} - {UNKNOWN}
     taught = {label for source, label in used if source == "taught"}
-    default = Names(_DEFAULT)
+    default = Names(DEFAULT_CLASSES)
     ours, meant = default.known | default.fixtures, set(map(default.label, labels))
     # Some of COCO's detectors say `sofa` for `couch`. One with `man` and `woman` is not of them.
     is_default = len(ours & meant) == len(labels)
@@ -31,7 +29,9 @@ def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
 def stated_classes(text: str) -> list[str]:
     """The classes of `--known`, in which `coco` stands for the default model's."""
     names = filter(None, map(str.strip, text.split(",")))
-    return [one for name in names for one in (_DEFAULT if name.lower() == "coco" else [name])]
+    return [
+        one for name in names for one in (DEFAULT_CLASSES if name.lower() == "coco" else [name])
+    ]
 
 
 def unnamed_classes(names: Names, annotated: Iterable[str]) -> set[str]:

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from sgg_perception.boxes import iou, share_inside
 from sgg_perception.coco import CLASSES
-from sgg_perception.fixtures import FIXTURE_GROUPS, FIXTURES
+from sgg_perception.fixtures import DEFAULT_CLASSES, FIXTURE_GROUPS, FIXTURES
 from sgg_perception.models.heads.groups import GARMENTS, OBJECTS
 from sgg_perception.models.heads.region_selection import (
     NO_CLASS_LOGIT,
@@ -26,7 +26,7 @@ _LEAST_EXAMPLES = 100
 """The second stage neither doubts nor finds a class of which it has seen fewer."""
 _RECOVERED = 0.9
 _SAME_IOU, _SAME_SURE_IOU = 0.45, 0.8
-_FURNITURE = [(*CLASSES, *FIXTURES).index(name) for name in (
+_FURNITURE = [DEFAULT_CLASSES.index(name) for name in (
     "couch", "bed", "dining table", "bench", "cabinet", "counter", "shelf"
 )]  # fmt: skip
 """DETR and the dense head often box one of these both whole and in part."""

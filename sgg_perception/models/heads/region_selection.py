@@ -6,12 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sgg_perception.boxes import iou
+from sgg_perception.boxes import SAME_OBJECT_IOU, iou
 from sgg_perception.models.backbones.detr import QUERIES, Queries
 from sgg_perception.models.heads.groups import GROUPS
 from sgg_perception.models.heads.proposals import CELL
 
-_SAME_OBJECT = 0.5  # IoU
 _SAME_QUERY = 0.8  # DETR seldom repeats itself, so overlapping queries are mostly two objects
 SURE = 0.7  # from this class probability on, a query's box stands for its object
 _CANDIDATES, _PER_OTHER_GROUP = 96, 20
@@ -56,7 +55,7 @@ def first_stage(
     scores, proposals = best_proposals(
         logits[:, 1:].flatten(0, 1), boxes[:, 1:].flatten(0, 1), _PER_OTHER_GROUP
     )
-    scores = scores * unsuppressed(iou(proposals, proposals) > _SAME_OBJECT, scores)
+    scores = scores * unsuppressed(iou(proposals, proposals) > SAME_OBJECT_IOU, scores)
     scores = scores.view(-1, _OTHERS)
     scores, index = scores.topk(min(others, _OTHERS))
     no_class = chosen.class_probs.new_zeros(*scores.shape, chosen.class_probs.shape[-1])
@@ -89,7 +88,7 @@ def best_proposals(
     sureness, cells = scores.flatten(1).topk(_VOTERS * count)
     voters = take(boxes.flatten(1, 2), cells)
     overlap = iou(proposals, voters)
-    votes = (overlap > _SAME_OBJECT) * overlap * sureness[:, None] ** 3
+    votes = (overlap > SAME_OBJECT_IOU) * overlap * sureness[:, None] ** 3
     return objectness, (votes @ voters + _TINY * proposals) / (votes.sum(-1, keepdim=True) + _TINY)
 
 
@@ -103,7 +102,7 @@ def select_regions(
     """One region for each object. Shapes are static, and nothing waits for the device."""
     certainty = queries.class_probs.amax(-1)
     overlap = iou(proposals, queries.boxes)
-    same = overlap > _SAME_OBJECT
+    same = overlap > SAME_OBJECT_IOU
     # A proposal takes the classes of the surest query on it.
     nearest = (same * certainty[:, None] + overlap * 1e-3).argmax(-1)
     inherited = take(queries.class_probs, nearest) * same.any(-1, keepdim=True)
@@ -122,7 +121,7 @@ def select_regions(
         [torch.where(certainty > SURE, 1 + certainty, query_objectness), proposal_objectness], 1
     )
     sure = priority > 1
-    limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_QUERY, _SAME_OBJECT)
+    limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_QUERY, SAME_OBJECT_IOU)
     kept = unsuppressed(iou(boxes, boxes) > limit, priority)
 
     class_probs = torch.cat([queries.class_probs, inherited], 1)

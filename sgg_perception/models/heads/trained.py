@@ -6,7 +6,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from sgg_perception.coco import CLASSES
-from sgg_perception.fixtures import FIXTURES
+from sgg_perception.fixtures import DEFAULT_CLASSES
 from sgg_perception.models.backbones.detr import Queries
 from sgg_perception.models.backbones.feature_maps import MAP_SHAPES, Maps
 from sgg_perception.models.backbones.resnet import Conv
@@ -41,7 +41,7 @@ class Heads(ProposalHead):
 
     def __init__(self, layout: Layout, lateral: Callable[..., nn.Module] = Conv) -> None:
         super().__init__(layout, lateral)
-        self.classes = (*CLASSES, *FIXTURES) if layout.second_stage else CLASSES
+        self.classes = DEFAULT_CLASSES if layout.second_stage else CLASSES
         channels = sum(MAP_SHAPES[name].channels for name in layout.reads[1:])
         self.second_stage = SecondStage(channels) if layout.second_stage else None
         self.masks = MaskHead() if layout.second_stage else None

@@ -24,7 +24,3 @@ def cast_parameters(module: nn.Module, dtype: torch.dtype) -> None:
         parameter.data = parameter.data.to(dtype)
     for child in module.children():
         cast_parameters(child, dtype)
-
-
-def move(module: nn.Module, device: torch.device, dtype: torch.dtype) -> None:
-    module.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
