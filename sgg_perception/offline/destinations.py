@@ -2,28 +2,39 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from sgg_perception.errors import InputError
-from sgg_perception.io.bags import Bag, is_bag
+from sgg_perception.io.bags import Bag
 from sgg_perception.io.bags.discovery import METADATA, is_split
 from sgg_perception.saving import is_stream
 from sgg_perception.sensors.assembler import PHOTOGRAPH
 
 GRAPH_TOPIC = "/scene_graph"
 PACKED_TOPIC = "/camera/image_raw"
-_HEAD = 4096  # bytes
+_HEAD, _RESULT_HEAD = 4096, 1 << 20  # bytes
+_BEGINNINGS = {
+    "graphs": rb'{"version":\d+,"source":',
+    "scores": rb'{\n "version": \d+,\n "',
+    "report": rb"<!doctype html>.{,1000}<title>Scene graph report",
+    "parameters": rb"/\*\*:\n  ros__parameters:\n    parameters_version:",
+    "weights": rb'.{8}{"__metadata__":{.*?"kind":"',
+}
+_RESULT = re.compile(b"|".join(_BEGINNINGS.values()), re.DOTALL)
 
 
 def check_file(file: Path, read: Iterable[Path], force: bool) -> None:
-    """For results, which may replace text or weights, but no recording, picture or annotations."""
+    """For results, which may replace only an earlier result or an empty file."""
     _check_writable(file, read)
     if file.is_file():
-        if data := _users_data(file.resolve()):
-            raise not_ours(file, f"is {data}")
+        with file.open("rb") as opened:
+            head = opened.read(_RESULT_HEAD)
+        if head and not _RESULT.match(head):
+            raise not_ours(file, "is no result of sgg")
         refuse_to_replace(file, force)
 
 
@@ -85,19 +96,6 @@ def _check_writable(file: Path, read: Iterable[Path]) -> None:
         check_folder(file.resolve().parent if file.is_symlink() else file.parent)
     if file.exists() and not os.access(file, os.W_OK):
         raise InputError(f"{file} cannot be written: permission denied")
-
-
-def _users_data(file: Path) -> str:
-    """What a file holds, if it is of a kind that no result is."""
-    if is_bag(file) or (file.name == METADATA and is_bag(file.parent)):
-        return "part of a recording"
-    with file.open("rb") as opened:
-        head = opened.read(_HEAD)
-    is_weights = head[8:9] == b"{"  # safetensors: the length of a JSON header, then that header
-    if b"\0" in head and not is_weights:
-        return "a picture, a video or other data that sgg did not write"
-    is_result = head.startswith(b'{"version"') or is_weights
-    return "an annotation file" if not is_result and "annotations" in _json_keys(file) else ""
 
 
 def _json_keys(file: Path) -> list[str]:

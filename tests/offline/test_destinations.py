@@ -10,12 +10,26 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from sgg_perception.config.files import save_parameters
+from sgg_perception.errors import InputError
 from sgg_perception.io.bags import BagWriter, typestore
 from sgg_perception.io.inputs import read_graphs
 from sgg_perception.io.messages import image_to_message
+from sgg_perception.models.weights import SHIPPED
+from sgg_perception.offline.destinations import check_file
 from tests.io.recordings import colour_stream, scene, snapshot, write_mcap
 from tests.offline.stand_in import lines, sgg
 from tests.offline.test_convert import annotate
+
+FIRST, RESULTS = Path(__file__).parents[1] / "releases" / "0.1", ("graphs.jsonl", "tuned.yaml")
+OWN_FILES = {
+    "notes.txt": b"Buy milk\n",
+    "log.jsonl": b'{"version":1,"speed":0.4}\n',
+    "index.html": b"<!doctype html>\n<title>Our robot</title>",
+    "robot.yaml": b"/**:\n  ros__parameters:\n    target_frame: map\n",
+    "taught.json": b'{"version":1,"examples":[]}\n',
+    "model.safetensors": b' \0\0\0\0\0\0\0{"__metadata__":{"format":"pt"}}',
+}
 
 
 def record(folder, topic):
@@ -35,13 +49,16 @@ def record(folder, topic):
         "run photo.png --report raw/metadata.yaml",
         "run ten.mcap --jsonl photo.png",
         "run photo.png --report set.json",
+        *(f"run photo.png --jsonl {name}" for name in OWN_FILES),
+        "run photo.png --report index.html",
+        "eval set.json --json taught.json",
         "bag pack set.json raw",
         "bag pack set.json labelled/annotations",
         "bag export ten.mcap labelled",
         "bag export ten.mcap album",
     ],
 )
-def test_force_replaces_no_recording_picture_or_annotations(tmp_path, arguments):
+def test_force_replaces_nothing_but_results(tmp_path, arguments):
     record("converted", "/left/image")
     record("raw", "/camera/image_raw")
     record("cut", "/left/image")
@@ -54,6 +71,8 @@ def test_force_replaces_no_recording_picture_or_annotations(tmp_path, arguments)
     ):
         Path(copy).parent.mkdir(parents=True)
         shutil.copy(source, copy)
+    for name, content in OWN_FILES.items():
+        Path(name).write_bytes(content)
     before = snapshot(tmp_path)
     result = sgg(*arguments.split(), "--force")
     assert (result.exit_code, "not even --force" in result.output) == (1, True)
@@ -64,6 +83,14 @@ def test_force_replaces_no_recording_picture_or_annotations(tmp_path, arguments)
 def test_force_replaces_what_sgg_wrote(command):
     annotate("photo.png")
     assert sgg(*command.split()).exit_code == sgg(*command.split(), "--force").exit_code == 0
+
+
+def test_force_replaces_the_results_of_this_release_and_of_the_first():
+    save_parameters(Path("tuned.yaml"), {"iterations": 3})
+    for path in Path("tuned.yaml"), *SHIPPED.glob("*.safetensors"), *map(FIRST.joinpath, RESULTS):
+        check_file(Path(shutil.copy(path, "earlier")), [], force=True)
+        with pytest.raises(InputError, match="use --force"):
+            check_file(Path("earlier"), [], force=False)
 
 
 @contextmanager
@@ -106,7 +133,7 @@ def test_a_full_disk_leaves_whole_lines():
 
 
 def test_a_link_stays_a_link_and_a_device_is_written_in_place():
-    Path("real.jsonl").write_text("earlier")
+    Path("real.jsonl").touch()
     Path("real.jsonl").chmod(0o600)
     Path("link.jsonl").symlink_to("real.jsonl")
     assert sgg("run", "photo.png", "--jsonl", "link.jsonl", "--force").exit_code == 0
