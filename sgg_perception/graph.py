@@ -122,3 +122,5 @@ class SceneGraph:
     source: str = ""
     epoch: int = 0
     """Ids are comparable within one camera and epoch. 0 means that the frame was not tracked."""
+    classes: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """All that its model could have named, taught labels included. Empty if that is not known."""

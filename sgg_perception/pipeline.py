@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 from time import perf_counter
@@ -219,10 +220,13 @@ class Pipeline:
         with self._timed("objects", timed_over):
             seen = self._detector.objects(regions, frame)
         with self._timed("scene", timed_over):
-            return in_source_pixels(self.scene(seen, frame), frame)
+            graph = in_source_pixels(self.scene(seen, frame), frame)
+        taught = sorted(self.scene.taught.names().difference(self.model.classes))
+        return replace(graph, classes=(*self.model.classes, *taught))
 
     def _candidates(self, regions: Detections, frame: Frame) -> SceneGraph:
-        return in_source_pixels(self._detector.candidates(regions, frame), frame, overlapping=True)
+        graph = in_source_pixels(self._detector.candidates(regions, frame), frame, overlapping=True)
+        return replace(graph, classes=tuple(self.model.classes))
 
     @contextmanager
     def _timed(self, stage: str, frames: int) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Which classes a model knows, as far as its saved graphs show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sgg_perception.coco import CLASSES as COCO_CLASSES
 from sgg_perception.evaluation.aliases import Names
@@ -9,8 +9,14 @@ from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.spelling import snake_case
 
 
+def saved_classes(graphs: Sequence[SceneGraph]) -> set[str]:
+    """Those that the graphs state, or none unless all of them do."""
+    lists = {graph.classes for graph in graphs}
+    return set().union(*lists) if all(lists) else set()
+
+
 def known_classes(graphs: Iterable[SceneGraph]) -> set[str]:
-    """The default model's classes, or the graphs' own labels if they differ; and taught ones."""
+    """For graphs that state none: the default model's, or their own labels; and taught ones."""
     used = {
         (node.source, snake_case(node.label))
         for graph in graphs

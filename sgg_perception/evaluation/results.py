@@ -14,7 +14,7 @@ from sgg_perception.evaluation.average_precision import (
 )
 from sgg_perception.evaluation.bootstrap import Statistic, interval
 from sgg_perception.evaluation.identity import score_tracks
-from sgg_perception.evaluation.known_classes import known_classes, unnamed_classes
+from sgg_perception.evaluation.known_classes import known_classes, saved_classes, unnamed_classes
 from sgg_perception.evaluation.objects import Unknowns
 from sgg_perception.evaluation.pairing import Pairing, pair_up
 from sgg_perception.evaluation.triplets import Recalls, Rules
@@ -44,10 +44,11 @@ def evaluate(
 
     `metrics` maps each figure's label to its value in 0-1, and leaves out what the truth cannot
     measure. `intervals` has their 95% ranges, `predicates` the recall of each, `classes` the AP of
-    each, and `counts` and `notes` say what was scored. `known` defaults to `known_classes` of the
-    graphs.
+    each, and `counts` and `notes` say what was scored. `known` defaults to the classes that were
+    saved with the graphs, or else to their `known_classes`.
     """
     pairing = pair_up(graphs, annotations.images)
+    known = known or saved_classes(pairing.graphs)
     names = Names(known or known_classes(pairing.graphs), annotations.predicates, aliases)
     once = np.ones(len(pairing.images))
     statistics: dict[str, Statistic] = {}

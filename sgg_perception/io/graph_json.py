@@ -49,6 +49,7 @@ class _StoredGraph(_Stored):
     nodes: tuple[_StoredNode, ...]
     edges: tuple[Edge, ...] = ()
     events: tuple[Event, ...] = ()
+    classes: tuple[str, ...] = ()
 
 
 _NODE_FIELDS = tuple(_StoredNode.model_fields)
@@ -79,6 +80,8 @@ def graph_to_json(graph: SceneGraph) -> str:
         ],
         "events": graph.events,
     }
+    if graph.classes:
+        record["classes"] = graph.classes
     return to_json(record, fallback=lambda number: number.tolist()).decode()
 
 

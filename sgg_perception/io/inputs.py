@@ -21,6 +21,7 @@ from sgg_perception.io.bags.storage import topic_name
 from sgg_perception.io.frame_selection import EVERYTHING, Expect, Selection
 from sgg_perception.io.graph_json import read_graph_lines
 from sgg_perception.io.messages import graph_from_message
+from sgg_perception.io.recorded_classes import read_classes
 from sgg_perception.io.video import video_frames
 from sgg_perception.prefetch import in_parallel
 from sgg_perception.sensors.encodings import decode_picture
@@ -130,8 +131,9 @@ def _recorded_graphs(path: Path, topic: str) -> Iterator[SceneGraph]:
             raise InputError(
                 f"{path}: one SceneGraph topic is needed, and it has {', '.join(held) or 'none'}"
             )
+        classes = read_classes(bag, topics[0])
         for record in bag.records(topics):
-            yield replace(graph_from_message(record.decode()), source=str(path))
+            yield replace(graph_from_message(record.decode()), source=str(path), classes=classes)
         if error := bag.incomplete():
             raise error
 

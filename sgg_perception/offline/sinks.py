@@ -19,6 +19,7 @@ from sgg_perception.io.bags.camera_topics import MASKS_TOPIC, OVERLAY_TOPIC
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.inputs import PICTURE_SUFFIX
 from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
+from sgg_perception.io.recorded_classes import CLASSES_SUFFIX, classes_to_message
 from sgg_perception.offline.destinations import GRAPH_TOPIC
 from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
 from sgg_perception.saving import growing, is_stream, naming, save
@@ -134,6 +135,7 @@ class GraphBag:
     def __init__(self, writer: BagWriter, folder: Path, masks: bool) -> None:
         self._writer, self._folder, self._masks = writer, folder, masks
         self._last_ns, self._shift_ns = -1, 0
+        self._classes: tuple[str, ...] = ()
 
     def render(self, result: Result) -> list[tuple[str, str, memoryview]]:
         store = typestore()
@@ -160,6 +162,10 @@ class GraphBag:
         with naming(self._folder):
             for topic, kind, data in rendered:
                 self._writer.write_serialized(topic, kind, data, self._last_ns)
+            if result.graph.classes != self._classes:
+                self._classes = result.graph.classes
+                stated = classes_to_message(self._classes)
+                self._writer.write(GRAPH_TOPIC + CLASSES_SUFFIX, stated, self._last_ns)
 
 
 @contextmanager

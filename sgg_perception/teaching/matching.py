@@ -81,7 +81,7 @@ class TaughtObjects:
         revision = self.file.revision()
         if revision == self._revision:
             return set()
-        self._revision, before = revision, self._names()
+        self._revision, before = revision, self.names()
         try:
             stored = self.file.read()
         except InputError as error:
@@ -99,7 +99,7 @@ class TaughtObjects:
         for length in {len(example.appearance) for example in examples}:
             alike = [example for example in examples if len(example.appearance) == length]
             self._by_length[length] = _templates(alike)
-        return before - self._names()
+        return before - self.names()
 
     def rename(self, seen: Detections, threshold: float) -> Detections:
         """Give each object that looks like a taught example that example's label."""
@@ -117,7 +117,8 @@ class TaughtObjects:
         label[rows[kept]], unknown[rows[kept]], source[rows[kept]] = names[kept], False, "taught"
         return seen.updated(label=label, unknown=unknown, source=source)
 
-    def _names(self) -> set[str]:
+    def names(self) -> set[str]:
+        """The labels that `rename` can give."""
         return {label for labels, _ in self._by_length.values() for label in labels}
 
 

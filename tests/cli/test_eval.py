@@ -215,7 +215,7 @@ def test_a_bag_is_not_run_against_annotations_without_stamps(tmp_path):
         (["cup", "bench"], "known AP"),
         (["pliers", "wrench"], "known AP"),
         (["cup", "pliers", "wrench"], "known AP"),
-        (["cup", "wrench"], "overall AP"),  # What is left cannot be told from a COCO detector.
+        (["cup", "wrench"], "overall AP"),  # These state no classes, so COCO's are assumed.
     ],
 )
 def test_dropping_a_class_lowers_ap_in_eval_and_compare_alike(tmp_path, labels, figure, source):

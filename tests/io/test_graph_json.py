@@ -63,7 +63,8 @@ def test_the_stored_version_1_sample_opens_and_is_written_the_same():
 
 def test_every_published_field_is_written_and_numpy_numbers_are_plain():
     node = Node(np.int64(1), "cup", np.float32(0.5), np.arange(4.0), appearance=np.ones(3))
-    record = json.loads(graph_to_json(SceneGraph(4, 3, (node,), source="caf\udce9.jpg")))
+    graph = SceneGraph(4, 3, (node,), source="caf\udce9.jpg", classes=("cup",))
+    record = json.loads(graph_to_json(graph))
     assert set(record) == {"version", *(field.name for field in fields(SceneGraph))}
     assert set(record["nodes"][0]) == {field.name for field in fields(Node)} - {
         "appearance",

@@ -161,9 +161,10 @@ def test_force_never_costs_an_input_and_is_refused_before_the_model_loads(tmp_pa
 
 @pytest.mark.parametrize(("source", "cause"), [("ten.mcap", "Missing"), ("gone.mcap", "gone.mcap")])
 def test_a_run_that_makes_no_graph_leaves_the_earlier_output(source, cause):
-    Path("out.jsonl").write_text("earlier")
+    sgg("run", "photo.png", "--jsonl", "out.jsonl")
+    earlier = Path("out.jsonl").read_text()
     result = sgg("run", source, "--jsonl", "out.jsonl", "--force", model="Missing")
-    assert (result.exit_code, Path("out.jsonl").read_text()) == (1, "earlier")
+    assert (result.exit_code, Path("out.jsonl").read_text()) == (1, earlier)
     assert cause in result.output
 
 
@@ -219,7 +220,8 @@ def test_the_written_bag_has_what_humble_parses_and_keeps_photographs_in_order()
     metadata = yaml.safe_load(Path("out/metadata.yaml").read_text())["rosbag2_bagfile_information"]
     for topic in metadata["topics_with_message_count"]:
         assert isinstance(topic["topic_metadata"]["offered_qos_profiles"], str)
-        assert topic["message_count"] == 12
+        is_stated_once = topic["topic_metadata"]["name"] == "/scene_graph/classes"
+        assert topic["message_count"] == (1 if is_stated_once else 12)
     stamps = [graph.stamp_ns for graph in read_graphs(Path("out"))]
     assert stamps == [EPOCH_NS + 100 * MS * n for n in range(10)] + [0, 0]
 
