@@ -71,6 +71,22 @@ class FreePlace:
 
 
 @dataclass(frozen=True, slots=True)
+class FacingPose:
+    """Where a robot can stand to face an object."""
+
+    object: int
+    frame: str
+    position: Vector
+    """On the floor."""
+    yaw: float
+    """Towards the object."""
+    distance: float
+    """Metres to the nearest point of the object's footprint."""
+    floor_seen: bool
+    """If not, the place may lie in a wall."""
+
+
+@dataclass(frozen=True, slots=True)
 class WorldState:
     frame: str
     stamp_ns: int

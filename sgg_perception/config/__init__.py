@@ -8,11 +8,14 @@ from pydantic import ValidationError
 
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.config.node import NodeSettings
+from sgg_perception.config.outputs import OutputSettings
 from sgg_perception.config.stages import DetectionSettings, SceneSettings, SensorSettings
 from sgg_perception.errors import ConfigError, validation_text
 
 
-class Config(ModelSettings, SensorSettings, DetectionSettings, SceneSettings, NodeSettings):
+class Config(
+    ModelSettings, SensorSettings, DetectionSettings, SceneSettings, OutputSettings, NodeSettings
+):
     """All settings under flat names, as in `Config(device="cpu", unknown_threshold=0.6)`."""
 
     def updated(self, changes: Mapping[str, Any]) -> "Config":

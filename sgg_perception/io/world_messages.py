@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from math import atan2, cos, sin
 from typing import Any
 
 from sgg_perception.graph import Vector
 from sgg_perception.io.messages import Types, make_header, stamp_from_ns, xyz_message
 from sgg_perception.sensors.stamps import stamp_to_ns
 from sgg_perception.world_state import (
+    FacingPose,
     FreePlace,
     WorldEvent,
     WorldObject,
@@ -74,6 +76,32 @@ def place_to_message(place: FreePlace, types: Types) -> Any:
 
 def place_from_message(message: Any) -> FreePlace:
     return FreePlace(vector_of(message.position), message.surface, message.clearance)
+
+
+def facing_to_message(pose: FacingPose, types: Types) -> Any:
+    """Its stamp is 0, for which Nav2 takes the latest transform, however long the pose is kept."""
+    return types["sgg_perception/msg/FacingPose"](
+        object_id=pose.object,
+        pose=types["geometry_msgs/msg/PoseStamped"](
+            header=make_header(0, pose.frame, types),
+            pose=pose_message(pose.position, pose.yaw, types),
+        ),
+        distance=pose.distance,
+        floor_seen=pose.floor_seen,
+    )
+
+
+def facing_from_message(message: Any) -> FacingPose:
+    frame, pose = message.pose.header.frame_id, message.pose.pose
+    position, yaw = vector_of(pose.position), 2 * atan2(pose.orientation.z, pose.orientation.w)
+    return FacingPose(message.object_id, frame, position, yaw, message.distance, message.floor_seen)
+
+
+def pose_message(position: Vector, yaw: float, types: Types) -> Any:
+    upright = types["geometry_msgs/msg/Quaternion"](x=0.0, y=0.0, z=sin(yaw / 2), w=cos(yaw / 2))
+    return types["geometry_msgs/msg/Pose"](
+        position=point_message(position, types), orientation=upright
+    )
 
 
 def point_message(vector: Vector, types: Types) -> Any:

@@ -121,7 +121,9 @@ class SceneGraphNode(LifecycleNode):
             world.possible_labels = lambda: vocabulary().labels
             self._world_topics = WorldTopics(self, topic, world)
         cameras = {camera.topic: camera.name for camera in self._worker.cameras}
-        self._world_services = WorldServices(self, topic, keeper.open, cameras)
+        self._world_services = WorldServices(
+            self, topic, keeper.open, cameras, lambda: self.config, self._publish_world
+        )
 
     def close_world(self) -> None:
         """Stop serving the world, and finish its file."""
@@ -185,13 +187,16 @@ class SceneGraphNode(LifecycleNode):
             self._tick()
         future.result()
 
+    def _publish_world(self) -> None:
+        if self._world_topics:
+            self._world_topics.publish()
+
     def _tick(self) -> None:
         self._transforms.follow()
         for camera in self._worker.cameras:
             camera.follow_publishers()
             camera.latest.expire()
-        if self._world_topics:
-            self._world_topics.publish()
+        self._publish_world()
         self.diagnostics.report(self._state, self.config.silence_timeout)
 
 

@@ -1,4 +1,4 @@
-"""The world's services: find, free_places, get and change. None of them waits for the model."""
+"""The world's services. None of them waits for the model."""
 
 from __future__ import annotations
 
@@ -7,31 +7,61 @@ from typing import Any
 
 from rclpy.node import Node
 
+from sgg_perception.config.outputs import OutputSettings
 from sgg_perception.errors import InputError
-from sgg_perception.io.world_messages import object_to_message, place_to_message, point_message
+from sgg_perception.io.world_messages import (
+    facing_to_message,
+    object_to_message,
+    place_to_message,
+    point_message,
+)
 from sgg_perception.ros.explain import describe
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.services import Fields
-from sgg_perception.srv import ChangeObject, FindFreePlaces, FindObjects, GetObject
+from sgg_perception.srv import ChangeObject, FindFacingPoses, FindFreePlaces, FindObjects, GetObject
 from sgg_perception.world.model import World
 
 
 class WorldServices:
     def __init__(
-        self, node: Node, topic: str, world: Callable[[], World], cameras: Mapping[str, str]
+        self,
+        node: Node,
+        topic: str,
+        world: Callable[[], World],
+        cameras: Mapping[str, str],
+        settings: Callable[[], OutputSettings],
+        on_change: Callable[[], None],
     ) -> None:
         """`world` raises where there is none. `cameras` gives their names by their graph topics."""
         self._node, self._topic, self._world, self._cameras = node, topic, world, cameras
+        self._settings, self._on_change = settings, on_change
         self._services = [
             self._offer("find", FindObjects, _find),
             self._offer("free_places", FindFreePlaces, _free_places),
+            self._offer("facing_poses", FindFacingPoses, self._facing_poses),
             self._offer("get", GetObject, self._get),
-            self._offer("change", ChangeObject, _change),
+            self._offer("change", ChangeObject, self._change),
         ]
 
     def destroy(self) -> None:
         for service in self._services:
             self._node.destroy_service(service)
+
+    def _facing_poses(self, world: World, request: Any) -> Fields:
+        settings = self._settings()
+        poses = world.facing_poses(
+            request.id,
+            distance=request.distance or settings.facing_distance,
+            robot_radius=request.robot_radius or settings.robot_radius,
+            near=request.near or None,
+            limit=request.limit,
+        )
+        return {"poses": [facing_to_message(pose, TYPES) for pose in poses]}
+
+    def _change(self, world: World, request: Any) -> Fields:
+        fields = _change(world, request)
+        self._on_change()  # MoveIt must hear of a grasp before the planner moves the arm.
+        return fields
 
     def _get(self, world: World, request: Any) -> Fields:
         with world.lock:

@@ -11,7 +11,7 @@ import numpy as np
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.projection import Array
 from sgg_perception.spelling import composed
-from sgg_perception.world import finding
+from sgg_perception.world import facing, finding
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.corrections import follow
 from sgg_perception.world.free_places import free_places
@@ -21,7 +21,7 @@ from sgg_perception.world.object_fusion import ObjectFusion
 from sgg_perception.world.observation import Observation
 from sgg_perception.world.support import settle
 from sgg_perception.world.upright_box import bottom_of
-from sgg_perception.world_state import FreePlace, WorldEvent, WorldObject, WorldState
+from sgg_perception.world_state import FacingPose, FreePlace, WorldEvent, WorldObject, WorldState
 
 MOST_RESULTS = 10_000
 _LONGEST_LABEL = 200
@@ -168,6 +168,30 @@ class World:
             ]
         places.sort(key=lambda p: dist(p.position[:2], centre) if centre else -p.clearance)
         return places[:limit]
+
+    def facing_poses(
+        self,
+        object_id: int,
+        *,
+        distance: float = 0.6,
+        robot_radius: float = 0.35,
+        near: Sequence[float] | None = None,
+        limit: int = 5,
+    ) -> list[FacingPose]:
+        """Where a robot that is at `near`, or else at the camera, can go to face an object.
+
+        The best comes first: it is as close to `distance` from the object as the furniture allows.
+        """
+        _check_lengths(distance=distance, robot_radius=robot_radius)
+        if max(distance, robot_radius) > facing.FURTHEST:
+            raise InputError(f"distance and robot_radius can be at most {facing.FURTHEST:g} metres")
+        _check_limit(limit)
+        with self.lock:
+            start = self._eye if near is None else _checked_point(near)
+            target = self._landmark(object_id)
+            if target.status == "held":
+                raise InputError(f"{target.label} #{target.id} is held, and so has no place")
+            return facing.facing_poses(self.contents, target, distance, robot_radius, start, limit)
 
     def points(self, object_id: int) -> Array:
         """n x 3: the sides of an object that have been seen."""
