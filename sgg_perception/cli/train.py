@@ -48,22 +48,30 @@ def command() -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder that keeps the views for another run. Without it they are deleted.",
 )
-@click.option("--teacher", type=FILE, help="Heads to start from, and whose features to learn.")
+@click.option(
+    "--label",
+    multiple=True,
+    type=FILE,
+    metavar="ANNOTATIONS",
+    help="One of the --data files, to whose labels OWL-ViT adds what they leave out. It needs "
+    "`transformers`, and a download of 600 MB.",
+)
+@click.option("--start", type=FILE, help="Heads of the same quality to train further.")
+@click.option("--teacher", type=FILE, help="Heads whose features to learn.")
 @seed_option
 @with_config
 def proposals(
     data: tuple[tuple[Path, float], ...],
     out: Path,
     force: bool,
-    teacher: Path | None,
     config: Config,
     **recipe: Any,
 ) -> None:
     """Train the heads that find, name and outline objects. Load them with `proposal_weights`."""
     from sgg_perception.training.heads.recipes import train_proposals_file
 
-    claim_output(out, force, teacher, *(path for path, _ in data))
-    train_proposals_file(out, data, teacher, config, **recipe)
+    claim_output(out, force, recipe["start"], recipe["teacher"], *(path for path, _ in data))
+    train_proposals_file(out, data, config, **recipe)
     click.echo(f"Wrote {out}")
 
 

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sgg_perception.models.backbones.detr import Queries
+from sgg_perception.models.heads.groups import OBJECTS
 from sgg_perception.models.heads.proposals import Pyramid
 from sgg_perception.models.heads.region_selection import first_stage
 from sgg_perception.models.heads.second_stage import SecondLook
@@ -15,11 +16,12 @@ from sgg_perception.training.heads.proposal_loss import (
     focal,
     objectness_targets,
     proposal_loss,
+    sureness,
 )
 from sgg_perception.training.heads.view_cache import Example, stacked_map
 
 # Regions of each view.
-_OBJECTS, _OTHERS, _TRUE, _MASKED = 24, 10, 10, 5
+_OBJECTS, _OTHERS, _TRUE, _MASKED = 28, 14, 10, 5
 _PER_VIEW = 40  # brings a view's summed errors near 1
 
 
@@ -51,9 +53,12 @@ def batch_loss(
     parts = (part.unbind() for part in (logits, cell_boxes, query_logits, *look))
     for index, (example, *own) in enumerate(zip(batch, *parts, strict=True)):
         background = background_weights(example)
-        truth = region_loss.relative_boxes(example)[example["labels"][:, 0] == 0]
+        is_object = example["labels"][:, 0] == OBJECTS
+        truth, sure = region_loss.relative_boxes(example)[is_object], sureness(example)[is_object]
         query_boxes = queries.boxes[index]
-        fit, weight = objectness_targets(query_boxes, truth, _at(background, 0, query_boxes))
+        fit, weight = objectness_targets(
+            query_boxes, truth, sure, _at(background, OBJECTS, query_boxes)
+        )
         dense.append(
             proposal_loss(own[0], own[1], example, background) + weight @ focal(own[2], fit)
         )
@@ -97,7 +102,7 @@ def _mask_loss(
         logits = heads.masks(
             Pyramid(*(grid[views] for grid in pyramid)), images, torch.stack(boxes)
         )
-    return region_loss.mask_loss(logits, torch.stack(truths)).sum() / (2 * _MASKED * len(batch))
+    return region_loss.mask_loss(logits, torch.stack(truths)).sum() / (_MASKED * len(batch))
 
 
 def _at(cells: Tensor, groups: Tensor | int, boxes: Tensor) -> Tensor:

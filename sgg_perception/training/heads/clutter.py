@@ -1,6 +1,7 @@
 """Pastes objects into a picture: scattered, side by side, stacked and hiding each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,6 +13,12 @@ from sgg_perception.training.heads.rendered_objects import Image, Sprite
 
 Maker = Callable[[float, float], tuple[Sprite, Label]]
 """Gives an object of about this size in pixels, seen from this many radians above."""
+_Sized = Callable[[float], tuple[Sprite, Label]]
+_Placed = tuple[Sprite, Label, NDArray[np.float64]]
+"""With the middle of its lower edge."""
+_LEAST_TYPICAL = 15  # pixels across
+_MOST = 18
+_ROW_SHARE = 0.15
 _LEAST_VISIBLE = 0.3
 _LEAST_CUT_OUT = 36  # pixels across
 _LEAST_IN_ONE_PIECE = 0.95
@@ -52,37 +59,21 @@ def turned(sprite: Sprite, size: float, degrees: float) -> Sprite:
 def paste_objects(rng: np.random.Generator, view: Photo, make: Maker, largest: float) -> Photo:
     """Draws on `view`, and returns it with the objects that still show. Sizes are in pixels."""
     extent = np.array(view.owners.shape[::-1])
-    typical = np.exp(rng.uniform(np.log(max(20, largest / 6)), np.log(largest)))
-    count = int(rng.integers(1, 2 + int(1.7 * extent.max() / typical)))
-    if typical > extent.min() / 2:
-        count = int(rng.choice([1, 1, count]))
+    typical = np.exp(rng.uniform(np.log(max(_LEAST_TYPICAL, largest / 12)), np.log(largest)))
     pitch = rng.uniform(0.1, 0.7) if rng.random() < 0.5 else rng.uniform(0.7, 1.5)
-    if rng.random() < 0.5:  # a heap
-        spread = min(typical * np.sqrt(count) * rng.uniform(0.3, 0.9), extent.min() / 3.5)
-        centres = rng.uniform(0.3, 0.7, 2) + rng.normal(0, [1, 0.6], (count, 2)) * spread / extent
-    else:
-        centres = rng.random((count, 2))
+    arrange = _in_a_row if rng.random() < _ROW_SHARE else _scattered
     shadow = rng.normal([0, 0.04], 0.04), rng.uniform(0, 0.6)
+
+    def some_size() -> float:
+        return float(np.clip(typical * rng.lognormal(0, 0.4), 9, largest * 1.1))
 
     before, owners = len(view.boxes), view.owners.copy()
     areas, labels = [], []
-    for centre in centres[centres[:, 1].argsort()]:  # back to front
-        size = float(np.clip(typical * rng.lognormal(0, 0.4), 9, largest * 1.1))
-        foot = None
-        while True:
-            sprite, label = make(size, pitch)
-            rows, columns = sprite.mask.shape
-            if foot is None:  # mostly within the picture
-                foot = centre * (extent - [0.9 * columns, 0.9 * rows])
-                foot += [0.45 * columns, 0.95 * rows]
-            areas.append(np.count_nonzero(sprite.mask > 127))
-            labels.append(label[:2])
-            number = before + len(areas)
-            _paste(view.rgb, owners, number, sprite, foot, shadow[0] * min(size, 150), shadow[1])
-            if size < 22 or areas[-1] < 0.6 * rows * columns or rng.random() > 0.3:
-                break
-            foot = foot + np.array([rng.normal(0, 0.12) * columns, -rng.uniform(0.55, 0.9) * rows])
-            size *= rng.uniform(0.3, 0.95)
+    for sprite, label, foot in arrange(rng, lambda size: make(size, pitch), some_size, extent):
+        areas.append(np.count_nonzero(sprite.mask > 127))
+        labels.append(label)
+        offset = shadow[0] * min(*sprite.mask.shape, 150)
+        _paste(view.rgb, owners, before + len(areas), sprite, foot, offset, shadow[1])
 
     shown = [_uncovered(owners > before, box) for box in view.boxes]
     boxes = list(view.boxes)
@@ -95,6 +86,50 @@ def paste_objects(rng: np.random.Generator, view: Photo, make: Maker, largest: f
         boxes=np.array(boxes, np.float32), labels=np.vstack([view.labels, labels]), owners=owners
     )
     return keep_objects(pasted, np.array(shown))
+
+
+def _scattered(
+    rng: np.random.Generator, make: _Sized, some_size: Callable[[], float], extent: NDArray[Any]
+) -> Iterator[_Placed]:
+    """Here and there or in a heap, back to front, and some on top of others."""
+    typical = np.median([some_size() for _ in range(5)])
+    count = int(rng.integers(1, 2 + min(int(1.7 * extent.max() / typical), _MOST)))
+    if typical > extent.min() / 2:
+        count = int(rng.choice([1, 1, count]))
+    if rng.random() < 0.6:
+        spread = min(typical * np.sqrt(count) * rng.uniform(0.25, 0.9), extent.min() / 3.5)
+        centres = rng.uniform(0.3, 0.7, 2) + rng.normal(0, [1, 0.6], (count, 2)) * spread / extent
+    else:
+        centres = rng.random((count, 2))
+    for centre in centres[centres[:, 1].argsort()]:
+        size = some_size()
+        sprite, label = make(size)
+        rows, columns = sprite.mask.shape
+        # Mostly within the picture.
+        foot = centre * (extent - [0.9 * columns, 0.9 * rows]) + [0.45 * columns, 0.95 * rows]
+        yield sprite, label, foot
+        while size > 18 and sprite.mask.mean() > 0.6 * 255 and rng.random() < 0.35:
+            foot = foot + np.array([rng.normal(0, 0.12) * columns, -rng.uniform(0.5, 0.9) * rows])
+            size = max(size * rng.uniform(0.2, 0.9), 9)
+            sprite, label = make(size)
+            rows, columns = sprite.mask.shape
+            yield sprite, label, foot
+
+
+def _in_a_row(
+    rng: np.random.Generator, make: _Sized, some_size: Callable[[], float], extent: NDArray[Any]
+) -> Iterator[_Placed]:
+    """Like objects side by side, which the heads would otherwise take for one."""
+    sprite, label = make(max(some_size(), some_size()))
+    _, sides, degrees = cv2.minAreaRect(np.argwhere(sprite.mask.max() / 2 <= sprite.mask.T))
+    across = np.radians(degrees + 90 * (sides[0] > sides[1]))
+    step = np.array([np.cos(across), np.sin(across)]) * (min(sides) + 2) * rng.uniform(1, 1.7)
+    count, middle = int(rng.integers(2, 8)), rng.uniform(0.35, 0.65, 2) * extent
+    growth, fan = rng.normal(0, 0.04), rng.choice([0, 0, 5])
+    for place in np.arange(count) - (count - 1) / 2:
+        size = max(sprite.mask.shape) / 1.2 * (1 + growth * place)
+        one = turned(sprite, size, fan * place + rng.normal(0, 2))
+        yield one, label, middle + place * step + [0, len(one.mask) / 2]
 
 
 def keep_objects(view: Photo, kept: NDArray[np.bool_]) -> Photo:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -16,12 +18,14 @@ from sgg_perception.models.heads.proposals import Layout
 from sgg_perception.models.heads.trained import Heads
 from sgg_perception.training.heads.batch_loss import batch_loss
 from sgg_perception.training.heads.muon import Muon
-from sgg_perception.training.heads.view_cache import load_example
+from sgg_perception.training.heads.view_cache import load_example, stacked_map
 
 _BATCH_PIXELS = 8 * 384**2
 _RATE = 3e-3
 _DECAY = 0.08
 _WARM_UP, _COOL_DOWN = 0.03, 0.7  # shares of the steps
+_TRAINED_SIZE = 0.08  # of a weight, which decides how far a step turns it
+_SAMPLE_BATCHES = 4
 _LEAST_MATRIX = 16  # rows and columns; smaller weights are left to Adam
 
 
@@ -37,19 +41,37 @@ class _NormedConv(nn.Module):
         result: Tensor = self.norm(self.conv(features))
         return result
 
+    @torch.no_grad()
+    def take_over(self, folded: nn.Module, features: Tensor) -> None:
+        """Start as a plain convolution, whose output on `features` the norm must restore."""
+        deviation, mean = torch.std_mean(folded(features), (0, 2, 3))
+        self.norm.weight.copy_(deviation)
+        self.norm.bias.copy_(mean)
+        weight = folded.get_parameter("weight")
+        self.conv.weight.copy_(weight * _TRAINED_SIZE / weight.std((1, 2, 3), keepdim=True))
+
 
 def train_heads(
     layout: Layout,
     examples: Sequence[Path],
+    start: Heads | None,
     teacher: Heads | None,
     steps: int,
     seed: int,
     device: torch.device,
     dtype: torch.dtype,
 ) -> dict[str, Tensor]:
-    """The weights of `Heads`. They start as a `teacher`'s own, and learn its features too."""
+    """The weights of `Heads`. They learn a `teacher`'s features too, and begin as its own."""
     torch.manual_seed(seed)
-    heads = _untrained(layout, teacher)
+    batches = _batches(examples, np.random.default_rng(seed))
+    heads = _untrained(layout, start or teacher)
+    if start is not None:
+        sample = [
+            load_example(path) for paths in islice(batches, _SAMPLE_BATCHES) for path in paths
+        ]
+        for name, own, folded in zip(layout.reads, heads.laterals, start.laterals, strict=True):
+            cells = [stacked_map([one], name, torch.float32).flatten(2) for one in sample]
+            cast(_NormedConv, own).take_over(folded, torch.cat(cells, 2)[..., None])
     for module in filter(None, (heads, teacher)):
         module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     matrices = {
@@ -63,7 +85,6 @@ def train_heads(
     muon = Muon(matrices.values(), _DECAY, dtype)
     adam = torch.optim.AdamW(rest, _RATE, (0.9, 0.99), weight_decay=0.01, fused=True)
 
-    batches = _batches(examples, np.random.default_rng(seed))
     progress = tqdm(range(steps), "Training", disable=None)
     for step, paths in zip(progress, batches, strict=False):
         batch = [{k: v.to(device) for k, v in load_example(path).items()} for path in paths]
@@ -83,16 +104,16 @@ def train_heads(
 
 
 @torch.no_grad()
-def _untrained(layout: Layout, teacher: Heads | None) -> Heads:
+def _untrained(layout: Layout, source: Heads | None) -> Heads:
     heads = Heads(layout, _NormedConv)
     assert heads.second_stage is not None
     heads.output.weight.mul_(0.1)
     heads.output.bias.view(-1, 5).copy_(torch.tensor([-4.0, 0, 0, 0, 0]))
     heads.second_stage.output.weight.mul_(0.1)
     heads.second_stage.output.bias.zero_()
-    if teacher is not None:
+    if source is not None:
         own = heads.state_dict()
-        for name, weight in teacher.state_dict().items():
+        for name, weight in source.state_dict().items():
             if name in own and own[name].shape == weight.shape:
                 own[name].copy_(weight)
     return heads

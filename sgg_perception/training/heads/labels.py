@@ -16,6 +16,7 @@ from sgg_perception.spelling import snake_case
 
 UNNAMED = -1
 """An object that may or may not have one of the known names."""
+CERTAIN = 100
 _UNLABELLED_WEIGHT = 0.02
 
 
@@ -41,7 +42,8 @@ _DOUBTFUL = _words("""
 _UNNAMED = _words("""
     otherprop otherfurniture desk bag purse glass plant flowers flower pot computer controller van
     container tray night_stand unlabeled_litter other_container food_container food_waste
-    single_use_carrier_bag paper_bag garbage_bag
+    single_use_carrier_bag paper_bag garbage_bag pot_of_flowers fruit vegetable ball toy doll
+    machine dresser stool telephone
 """)
 _SYNONYMS = {
     GARMENT: "shirt pants jacket shorts jeans coat sweater dress skirt suit vest uniform hat cap "
@@ -65,7 +67,8 @@ class Label(NamedTuple):
     group: int
     name: int
     """An index into `NAMES`, or `UNNAMED`."""
-    doubtful: bool = False
+    sureness: int = CERTAIN
+    """In percent. A model's label has less, and 0 marks what is neither object nor background."""
 
 
 OTHER_OBJECT = Label(OBJECTS, NAMES.index(OTHER))
@@ -77,7 +80,7 @@ def label_of(class_name: str) -> Label | None:
     if word in _NO_OBJECTS:
         return None
     if word in _UNNAMED or word in _DOUBTFUL:
-        return Label(OBJECTS, UNNAMED, word in _DOUBTFUL)
+        return Label(OBJECTS, UNNAMED, 0 if word in _DOUBTFUL else CERTAIN)
     index = _INDICES.get(_ALIASES.label(_MEANINGS.get(word, word)), OTHER_OBJECT.name)
     return Label(GROUP_OF_NAME[index], index)
 

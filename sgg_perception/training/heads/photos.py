@@ -23,7 +23,7 @@ class Photo(NamedTuple):
     rgb: Image
     boxes: Boxes
     labels: NDArray[np.int64]
-    """n x 2: the group, and the name."""
+    """A row for each object, with the fields of a `Label`."""
     owners: NDArray[np.uint16]
     """For each pixel, 1 + the index of its object. An object without a mask owns no pixel."""
     background_weights: NDArray[np.float32]
@@ -38,13 +38,13 @@ def load_photos(path: Path, background_weight: float, max_megapixels: float) -> 
     photos = []
     for image in annotations.images:
         labels = {i: label for i, label in enumerate(map(label_of, image.labels)) if label}
-        ignored = [i for i, label in labels.items() if label.doubtful or image.crowd[i]]
+        ignored = [i for i, label in labels.items() if not label.sureness or image.crowd[i]]
         kept = [i for i in labels if i not in ignored]
         photos.append(
             Photo(
                 read_annotated(image, max_megapixels).rgb,
                 image.boxes[kept],
-                np.array([labels[i][:2] for i in kept], np.int64).reshape(-1, 2),
+                np.array([labels[i] for i in kept], np.int64).reshape(-1, 3),
                 _owners(image, kept, path.parent / _CLASS_MAPS / f"{image.path.stem}.png"),
                 weights,
                 image.boxes[ignored],

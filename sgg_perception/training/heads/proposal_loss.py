@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from sgg_perception.boxes import area, iou
 from sgg_perception.models.heads.proposals import CELL, cell_centres
+from sgg_perception.training.heads.labels import CERTAIN
 from sgg_perception.training.heads.view_cache import Example
 
 # A box that overlaps an object by the first IoU is worth nothing, and by the second all.
@@ -41,7 +42,7 @@ def proposal_loss(logits: Tensor, boxes: Tensor, example: Example, background: T
     centres = cell_centres(logits).flatten(0, 1)
     boxes, weight = boxes.flatten(1, 2), background.flatten(1).clone()
     fit = torch.zeros_like(weight)
-    groups, owners = example["labels"][:, 0], example["owners"]
+    groups, owners, sure = example["labels"][:, 0], example["owners"], sureness(example)
     places, truths, shares = [], [], []
     with torch.no_grad():
         for group in groups.unique().tolist():
@@ -50,8 +51,10 @@ def proposal_loss(logits: Tensor, boxes: Tensor, example: Example, background: T
             cells, owner = _assign(centres, truth, _coverage(owners, rows))
             places.append(group * len(centres) + cells)
             truths.append(truth[owner])
-            shares.append(_evened(torch.bincount(owner).clamp(min=1))[owner])
-            fit[group], weight[group] = objectness_targets(boxes[group], truth, weight[group])
+            shares.append(_evened(torch.bincount(owner).clamp(min=1))[owner] * sure[rows][owner])
+            fit[group], weight[group] = objectness_targets(
+                boxes[group], truth, sure[rows], weight[group]
+            )
     loss = (weight * focal(logits.flatten(1), fit)).sum()
     if not places:
         return loss
@@ -59,14 +62,21 @@ def proposal_loss(logits: Tensor, boxes: Tensor, example: Example, background: T
     return loss + 2 * errors @ torch.cat(shares)
 
 
-def objectness_targets(boxes: Tensor, truth: Tensor, background: Tensor) -> Targets:
+def sureness(example: Example) -> Tensor:
+    """Of each label, in 0-1."""
+    return example["labels"][:, 2] / CERTAIN
+
+
+def objectness_targets(boxes: Tensor, truth: Tensor, sure: Tensor, background: Tensor) -> Targets:
     if not len(truth):
         return Targets(torch.zeros_like(background), background)
     overlap, match = iou(boxes, truth).max(1)
     fit = fit_of(overlap)
     hits = torch.bincount(match[fit > 0], minlength=len(truth)).clamp(min=1)
     weight = weight_of_parts(overlap, background)
-    return Targets(fit, torch.where(fit > 0, 2 * _evened(hits)[match], weight))
+    return Targets(
+        fit * sure[match], torch.where(fit > 0, 2 * (_evened(hits) * sure)[match], weight)
+    )
 
 
 def fit_of(overlap: Tensor) -> Tensor:

@@ -10,7 +10,13 @@ from sgg_perception.models.heads.mask_head import MASK_SIDE
 from sgg_perception.models.heads.pooling import crop
 from sgg_perception.models.heads.second_stage import SecondLook
 from sgg_perception.training.heads.labels import UNNAMED
-from sgg_perception.training.heads.proposal_loss import box_error, fit_of, focal, weight_of_parts
+from sgg_perception.training.heads.proposal_loss import (
+    box_error,
+    fit_of,
+    focal,
+    sureness,
+    weight_of_parts,
+)
 from sgg_perception.training.heads.view_cache import Example
 
 _CORRECTABLE, _NAMEABLE = 0.4, 0.55  # IoU
@@ -41,36 +47,36 @@ def second_stage_loss(
     look: SecondLook, boxes: Tensor, groups: Tensor, background: Tensor, example: Example
 ) -> Tensor:
     """One view's loss, for the `look` at `boxes` (n, 4). `background` (n) weighs the unlabelled."""
-    truth, (true_groups, names) = relative_boxes(example), example["labels"].T
+    truth, sure = relative_boxes(example), sureness(example)
+    true_groups, names, _ = example["labels"].T
     if not len(truth):
         return background @ focal(look.objectness_logits, torch.zeros_like(background))
     same_group = groups[:, None] == true_groups
     before, after = iou(boxes, truth), iou(look.boxes.detach(), truth)
-    overlap = (after * same_group).amax(1)
+    overlap, match = (after * same_group).max(1)
     # A television is no cabinet door, nor a door an object, whatever else the file leaves out.
     rivals = (groups[:, None] == OBJECTS) != (true_groups == OBJECTS)
     rivals &= (groups[:, None] != GARMENTS) & (true_groups != GARMENTS)
-    refuted = (after * rivals).amax(1) > _NAMEABLE
+    refuted = (after * rivals * sure).amax(1) > _NAMEABLE
     weight = torch.where(refuted, 1.0, weight_of_parts(overlap, background))
-    loss = weight @ focal(look.objectness_logits, fit_of(overlap))
+    loss = weight @ focal(look.objectness_logits, fit_of(overlap) * sure[match])
 
     nearness, match = (before * same_group).max(1)
     near = nearness > _CORRECTABLE
-    loss = loss + box_error(look.boxes[near], truth[match[near]]).sum()
+    loss = loss + box_error(look.boxes[near], truth[match[near]]) @ sure[match[near]]
 
     # A region is named after whatever it lies on, so that a door is not taken for a refrigerator.
     nearness, match = (before + 0.2 * same_group * (before > _NAMEABLE)).max(1)
     near = nearness > _NAMEABLE
-    return loss + 0.1 * _name_error(look.name_logits[near], names[match[near]])
+    return loss + 0.1 * _name_error(look.name_logits[near], names[match[near]]) @ sure[match[near]]
 
 
 def _name_error(logits: Tensor, names: Tensor) -> Tensor:
-    named = names != UNNAMED
     error = functional.cross_entropy(
-        logits[named], names[named], reduction="sum", label_smoothing=0.03
+        logits, names, reduction="none", label_smoothing=0.03, ignore_index=UNNAMED
     )
     is_object = logits.new_tensor(GROUP_OF_NAME) == OBJECTS
-    return error - logits[~named].log_softmax(1)[:, is_object].logsumexp(1).sum()
+    return error - (names == UNNAMED) * logits.log_softmax(1)[:, is_object].logsumexp(1)
 
 
 def masked_objects(example: Example) -> Tensor:

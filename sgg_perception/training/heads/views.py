@@ -27,13 +27,14 @@ _MOST_CUT_OUTS_A_NAME = 150  # or half of them would be people
 class Views:
     def __init__(self, photos: Sequence[Photo]) -> None:
         self._photos = photos
-        worth = np.sqrt([1 + len(photo.boxes) for photo in photos])
+        # Many labels teach more, and so do complete ones.
+        worth = np.sqrt([(1 + len(p.boxes)) * max(*p.background_weights, 0.1) for p in photos])
         self._chances = worth / worth.sum()
         by_name: dict[int, list[tuple[Sprite, Label]]] = {}
         for photo in photos:
-            for index, (group, name) in enumerate(photo.labels.tolist()):
-                if group == OBJECTS and (sprite := cut_out(photo, index)):
-                    by_name.setdefault(name, []).append((sprite, Label(group, name)))
+            for index, label in enumerate(map(Label._make, photo.labels.tolist())):
+                if label.group == OBJECTS and (sprite := cut_out(photo, index)):
+                    by_name.setdefault(label.name, []).append((sprite, label))
         self._cut_outs = [
             one
             for name, found in by_name.items()
@@ -51,7 +52,7 @@ class Views:
             view = self._mosaic(width, height)
         else:
             view = self._crop(width, height, zoom=1.7 if kind > 0.9 else 1.0 if whole else 0.9)
-        if rng.random() < (0.85 if bare else 0.3):
+        if rng.random() < (0.85 if bare else 0.38):
             view = paste_objects(rng, view, self._sprite, (0.9 if bare and whole else 0.42) * width)
         return view._replace(rgb=_through_camera(rng, view.rgb))
 
@@ -142,7 +143,7 @@ class Views:
         return Photo(
             rgb.clip(0, 255).astype(np.uint8),
             no_boxes,
-            np.zeros((0, 2), np.int64),
+            np.zeros((0, 3), np.int64),
             np.zeros((height, width), np.uint16),
             np.ones(len(GROUPS), np.float32),
             no_boxes,
@@ -153,7 +154,7 @@ class Views:
         kind = rng.random()
         if kind < (0.45 if pitch > 0.7 and size > 40 else 0.08):
             return turned(render_tool(rng), size, rng.uniform(0, 360)), OTHER_OBJECT
-        if not self._cut_outs or rng.random() < 0.45:
+        if not self._cut_outs or rng.random() < (0.45 if size > 30 else 0.7):
             return render_solid(rng, size, pitch, self._patch), OTHER_OBJECT
         sprite, label = self._cut_outs[rng.integers(len(self._cut_outs))]
         return turned(

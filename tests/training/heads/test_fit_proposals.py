@@ -1,5 +1,6 @@
 import torch
 
+from sgg_perception.models.backbones.resnet import Conv
 from sgg_perception.models.heads.proposals import Layout
 from sgg_perception.models.heads.trained import Heads
 from sgg_perception.training.heads.fit_proposals import _folded, _NormedConv
@@ -13,6 +14,14 @@ def test_folding_batch_norm_keeps_the_output():
     normed.pyramid([5 * grid + 2 for grid in maps])
     plain.load_state_dict(_folded(normed.eval()))
     torch.testing.assert_close(plain.pyramid(maps), normed.pyramid(maps), atol=1e-4, rtol=0)
+
+
+def test_training_goes_on_from_where_a_folded_convolution_stands():
+    torch.manual_seed(0)
+    features, folded = 3 * torch.randn(1, 16, 20, 20) + 1, Conv(16, 8, 1, relu=False)
+    normed = _NormedConv(16, 8, 1, relu=False)
+    normed.take_over(folded, features)
+    torch.testing.assert_close(normed(features), folded(features), atol=0.02, rtol=0)
 
 
 def test_muon_moves_alike_in_every_direction_of_the_gradient():

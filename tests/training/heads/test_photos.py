@@ -41,6 +41,6 @@ def test_stuff_is_left_out_groups_are_ignored_and_a_class_map_gives_masks(tmp_pa
     image = AnnotatedImage(tmp_path / "a.jpg", 80, 60, boxes, labels, np.zeros(3, bool))
     write_annotations(tmp_path / "train.json", [image])
     (photo,) = load_photos(tmp_path / "train.json", 1, 1)
-    assert photo.labels.tolist() == [[0, UNNAMED]]
+    assert photo.labels.tolist() == [[0, UNNAMED, 100]]
     np.testing.assert_array_equal(photo.ignored, boxes[1:2])
     np.testing.assert_array_equal(photo.owners == 1, classes == 7)

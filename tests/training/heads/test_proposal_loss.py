@@ -1,5 +1,6 @@
 import torch
 
+from sgg_perception.training.heads.labels import OTHER_OBJECT
 from sgg_perception.training.heads.proposal_loss import (
     background_weights,
     objectness_targets,
@@ -12,7 +13,7 @@ TRUTH = torch.tensor([[16.0, 16, 112, 112]])
 def example(owners=None, ignored=TRUTH[:0]):
     return {
         "boxes": TRUTH,
-        "labels": torch.zeros(1, 2, dtype=torch.long),
+        "labels": torch.tensor([OTHER_OBJECT]),
         "owners": torch.zeros(128, 128, dtype=torch.int16) if owners is None else owners,
         "background_weights": torch.ones(1),
         "ignored": ignored,
@@ -42,9 +43,15 @@ def test_a_thin_objects_own_cells_learn_its_box():
 
 def test_a_box_on_part_of_an_object_is_wrong_however_sparse_the_labels():
     part, elsewhere = [16.0, 16, 60, 60], [115.0, 115, 128, 128]
-    targets = objectness_targets(torch.tensor([part, elsewhere]), TRUTH, torch.zeros(2))
+    targets = objectness_targets(
+        torch.tensor([part, elsewhere]), TRUTH, torch.ones(1), torch.zeros(2)
+    )
     assert targets.fit.tolist() == [0, 0]
     assert targets.weight.tolist() == [1, 0]
+
+
+def test_a_doubtful_label_asks_for_a_lower_objectness():
+    assert objectness_targets(TRUTH, TRUTH, torch.tensor([0.4]), torch.ones(1)).fit == 0.4
 
 
 def test_a_crowd_is_hardly_background():

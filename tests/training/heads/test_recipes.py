@@ -36,13 +36,21 @@ def test_a_seed_gives_the_same_weights_twice_and_a_cache_is_used_again(annotatio
     heads, cache = [], tmp_path / "cache"
     for name in ("first", "second"):
         options = "--steps", 1, "--views", 2, "--cache", cache, "--out", tmp_path / name
-        teacher = "--teacher", shipped_heads("best")
+        teacher = "--teacher", shipped_heads("best"), "--start", shipped_heads("fast")
         result = train("proposals", "--data", annotations, 1, *options, *teacher, *FAST)
         assert result.exit_code == 0, result.output
         heads.append(load_heads(tmp_path / name))
         (tmp_path / "a.png").unlink(missing_ok=True)
     torch.testing.assert_close(heads[0].state_dict(), heads[1].state_dict(), atol=0, rtol=0)
     assert not any("dinov2" in name for name in heads[0].layout.reads)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("--start", "for another quality"), ("--label", "with --data as well")]
+)
+def test_a_file_that_does_not_belong_is_refused(annotations, tmp_path, option, message):
+    options = option, shipped_heads("best"), "--out", tmp_path / "heads"
+    assert message in train("proposals", "--data", annotations, 1, *options, *FAST).output
 
 
 def test_views_that_the_disk_cannot_hold_are_refused_at_once(annotations, tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 
 from sgg_perception.boxes import area
 from sgg_perception.models.heads.groups import GROUPS
-from sgg_perception.training.heads import views
+from sgg_perception.training.heads import clutter, views
 from sgg_perception.training.heads.clutter import cut_out, paste_objects
 from sgg_perception.training.heads.labels import OTHER_OBJECT
 from sgg_perception.training.heads.photos import Photo
@@ -17,7 +17,7 @@ def red_patch(box=BOX):
     x0, y0, x1, y1 = box[0].astype(int)
     rgb, owners = np.full((480, 640, 3), 90, np.uint8), np.zeros((480, 640), np.uint16)
     rgb[y0:y1, x0:x1], owners[y0:y1, x0:x1] = (255, 0, 0), 1
-    labels, weights = np.array([OTHER_OBJECT[:2]]), np.ones(len(GROUPS), np.float32)
+    labels, weights = np.array([OTHER_OBJECT]), np.ones(len(GROUPS), np.float32)
     return Photo(rgb, box, labels, owners, weights, box[:0])
 
 
@@ -49,6 +49,15 @@ def test_a_pasted_object_is_boxed_by_what_shows_of_it(seed):
     for number, box in enumerate(view.boxes, 1):
         y, x = np.nonzero(view.owners == number)
         assert box.tolist() == [x.min(), y.min(), x.max() + 1, y.max() + 1]
+
+
+def test_a_row_of_rods_lies_side_by_side(monkeypatch):
+    monkeypatch.setattr(clutter, "_ROW_SHARE", 1)
+    rod = Sprite(np.zeros((8, 90, 3), np.uint8), np.full((8, 90), 255, np.uint8))
+    photo = red_patch()
+    view = paste_objects(np.random.default_rng(1), photo, lambda *_: (rod, OTHER_OBJECT), 90)
+    across, down = np.ptp(view.boxes[1:, :2] + view.boxes[1:, 2:], axis=0) / 2
+    assert across < 4 < 7 * (len(view.boxes) - 2) <= down
 
 
 def test_only_whole_objects_are_cut_out():
