@@ -38,7 +38,7 @@ def validation_text(error: "ValidationError") -> str:
         place = place.removeprefix(".")
         if not place:
             text = issue["msg"]
-        elif issue["type"] == "missing":
+        elif issue["type"].startswith("missing"):
             text = f"{place} is {'missing' if keys == issue['loc'] else 'incomplete'}"
         else:
             text = f"{place} cannot be {issue['input']!r:.60}: {issue['msg']}"

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
-import re
-import unicodedata
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sgg_perception.graph import Edge, Node, SceneGraph
-from sgg_perception.planning.query import ANY_BASIS, edges_of
+from sgg_perception.planning.filtering import EVERYTHING, Filter, kept_ids
+from sgg_perception.planning.names import class_fact, object_name, pddl_name, spoken
+from sgg_perception.planning.query import ANY_BASIS, edges_of, find
 from sgg_perception.predicates import meaning, wording, yields_to_converse
-from sgg_perception.world_state import WorldObject
 
 if TYPE_CHECKING:
     import networkx
@@ -51,28 +50,47 @@ def to_networkx(graph: SceneGraph, basis: str = "image") -> networkx.MultiDiGrap
     return result
 
 
-def to_pddl(graph: SceneGraph, basis: str = "image") -> Pddl:
-    """Facts such as `(is_cup cup_3)`, `(visible cup_3)` and `(on cup_3 dining_table_1)`."""
+def to_pddl(
+    graph: SceneGraph,
+    basis: str = "image",
+    *,
+    only: Filter = EVERYTHING,
+    predicates: Sequence[str] = (),
+) -> Pddl:
+    """Facts such as `(is_cup cup_3)`, `(visible cup_3)` and `(on cup_3 dining_table_1)`.
+
+    `only` chooses the nodes, and `predicates` the relations.
+    """
+    graph = _chosen(graph, basis, only, predicates)
     names = {node.id: object_name(node) for node in graph.nodes}
     facts = []
     for node in graph.nodes:
         facts.append(class_fact(node))
         if node.visible:
             facts.append(f"(visible {names[node.id]})")
-    for edge in edges_of(graph, basis):
-        predicate = _pddl_name(_qualified(edge, basis))
+    for edge in graph.edges:
+        predicate = pddl_name(_qualified(edge, basis))
         predicate += "_relation" * (predicate in _RESERVED)
         facts.append(f"({predicate} {names[edge.subject]} {names[edge.object]})")
     return Pddl({name: node_id for node_id, name in names.items()}, facts)
 
 
-def to_sentences(graph: SceneGraph, basis: str = "image") -> list[str]:
-    """A sentence for each node and relation, less `far` and what another sentence implies."""
+def to_sentences(
+    graph: SceneGraph,
+    basis: str = "image",
+    *,
+    only: Filter = EVERYTHING,
+    predicates: Sequence[str] = (),
+) -> list[str]:
+    """A sentence for each node and relation, less `far` and what another sentence implies.
+
+    `only` chooses the nodes, and `predicates` the relations.
+    """
+    graph = _chosen(graph, basis, only, predicates)
     names = {node.id: spoken(node) for node in graph.nodes}
     sentences = [_introduce(node, graph) for node in graph.nodes]
-    edges = edges_of(graph, basis)
-    stated = {(edge.subject, edge.predicate, edge.object, edge.basis) for edge in edges}
-    for subject, predicate, other, _, _, edge_basis in edges:
+    stated = {(edge.subject, edge.predicate, edge.object, edge.basis) for edge in graph.edges}
+    for subject, predicate, other, _, _, edge_basis in graph.edges:
         converse = other, meaning(predicate).converse, subject, edge_basis
         is_implied = converse in stated and yields_to_converse(subject, predicate, other)
         if predicate != "far" and not is_implied:
@@ -82,40 +100,22 @@ def to_sentences(graph: SceneGraph, basis: str = "image") -> list[str]:
     return sentences
 
 
+def _chosen(graph: SceneGraph, basis: str, only: Filter, predicates: Sequence[str]) -> SceneGraph:
+    edges = edges_of(graph, basis)
+    if words := [predicates] if isinstance(predicates, str) else predicates:
+        wanted = {match.edge for word in words for match in find(graph, "", word, "", basis)}
+        edges = [edge for edge in edges if edge in wanted]
+    ids = kept_ids(graph, only, basis)
+    return replace(
+        graph,
+        nodes=tuple(node for node in graph.nodes if node.id in ids),
+        edges=tuple(edge for edge in edges if edge.subject in ids and edge.object in ids),
+    )
+
+
 def _qualified(edge: Edge, basis: str) -> str:
     """The predicate, told apart by its basis where both are asked for."""
     return f"{edge.basis}_{edge.predicate}" if basis == ANY_BASIS else edge.predicate
-
-
-def _pddl_name(text: str) -> str:
-    """A letter, then letters, digits and underscores.
-
-    Other signs become their code points, so that "C++" and "C#" stay apart in every graph.
-    """
-    signs = unicodedata.normalize("NFD", text.lower())
-    spelled = re.sub(r"[^a-z0-9\s_'-]", lambda sign: f"u{ord(sign[0]):x}", signs)
-    name = "_".join(re.findall("[a-z0-9]+", spelled))
-    return name if name[:1].isalpha() else f"x{name}"
-
-
-def class_fact(node: Node | WorldObject) -> str:
-    kind = "unknown" if node.unknown else f"is_{_pddl_name(node.label)}"
-    return f"({kind} {object_name(node)})"
-
-
-def object_name(node: Node | WorldObject) -> str:
-    """Its id keeps it apart, so it can do without accents and punctuation."""
-    letters = unicodedata.normalize("NFKD", node.label)
-    plain = "".join(c if c.isalnum() else " " for c in letters if not unicodedata.combining(c))
-    return f"{_pddl_name(plain)}_{node.id}"
-
-
-def spoken(node: Node | WorldObject) -> str:
-    if node.unknown:
-        return f"unknown object #{node.id}"
-    # A label that is more than words is quoted, so that it cannot pass for a sentence.
-    is_words = re.fullmatch(r"\w+([ -]\w+){0,3}", node.label)
-    return f"{node.label if is_words else json.dumps(node.label, ensure_ascii=False)} #{node.id}"
 
 
 def _introduce(node: Node, graph: SceneGraph) -> str:

@@ -6,9 +6,10 @@ from difflib import get_close_matches
 from typing import NamedTuple, get_args
 
 from sgg_perception.errors import InputError
-from sgg_perception.graph import UNKNOWN, Basis, Edge, Node, SceneGraph
+from sgg_perception.graph import Basis, Edge, Node, SceneGraph
+from sgg_perception.planning.names import has_name, name_among
 from sgg_perception.planning.possible_words import Vocabulary
-from sgg_perception.planning.synonyms import EVERYDAY_CLASSES, EVERYDAY_PREDICATES, meant
+from sgg_perception.planning.synonyms import EVERYDAY_PREDICATES, meant
 from sgg_perception.predicates import METRIC_PREDICATES, PREDICATES
 from sgg_perception.spelling import snake_case
 
@@ -30,9 +31,7 @@ def find_nodes(graph: SceneGraph, pattern: str | int = "") -> list[Node]:
 
     An everyday name such as "mug" names the cups, unless a node has that very label.
     """
-    labels = {snake_case(node.label) for node in graph.nodes} | {UNKNOWN}
-    name = snake_case(str(pattern))
-    return _named(graph, meant(name, labels, EVERYDAY_CLASSES) or name)
+    return _named(graph, name_among(graph.nodes, pattern))
 
 
 def find(
@@ -93,13 +92,8 @@ def checked_basis(basis: str) -> str:
 
 
 def _named(graph: SceneGraph, name: str) -> list[Node]:
-    name = snake_case(name)
-
-    def fits(node: Node) -> bool:
-        names = ("", snake_case(node.label), str(node.id), f"#{node.id}")
-        return name in names or (name == UNKNOWN and node.unknown)
-
-    return sorted(filter(fits, graph.nodes), key=lambda node: -node.score)
+    nodes = (node for node in graph.nodes if has_name(node, snake_case(name)))
+    return sorted(nodes, key=lambda node: -node.score)
 
 
 def _guess_predicate(graph: SceneGraph, pattern: str, basis: str) -> str:

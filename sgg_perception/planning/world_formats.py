@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from sgg_perception.planning.formats import Pddl, class_fact, object_name, spoken
+from sgg_perception.planning.filtering import EVERYTHING, Filter, kept_ids
+from sgg_perception.planning.formats import Pddl
+from sgg_perception.planning.names import class_fact, object_name, spoken
 from sgg_perception.world_state import WorldObject, WorldState
 
 VERSION = 1
@@ -15,10 +17,11 @@ def world_to_json(world: WorldState) -> str:
     return json.dumps({"version": VERSION, **asdict(world)})
 
 
-def world_to_pddl(world: WorldState) -> Pddl:
+def world_to_pddl(world: WorldState, *, only: Filter = EVERYTHING) -> Pddl:
     """Facts such as `(is_cup cup_3)`, `(on cup_3 dining_table_1)` and `(clear cup_3)`."""
+    carriers = {each.on for each in world.objects}  # What is filtered out still lies there.
+    world = _chosen(world, only)
     names = {each.id: object_name(each) for each in world.objects}
-    carriers = {each.on for each in world.objects}
     tops = {surface.object for surface in world.surfaces}
     floors = {surface.id for surface in world.surfaces if surface.is_floor}
     facts = []
@@ -38,8 +41,9 @@ def world_to_pddl(world: WorldState) -> Pddl:
     return Pddl({name: number for number, name in names.items()}, facts)
 
 
-def world_to_sentences(world: WorldState) -> list[str]:
+def world_to_sentences(world: WorldState, *, only: Filter = EVERYTHING) -> list[str]:
     """A sentence for each object and each surface."""
+    world = _chosen(world, only)
     names = {each.id: spoken(each) for each in world.objects}
     surfaces = {
         each.id: "the floor" if each.is_floor else f"surface {each.id}" for each in world.surfaces
@@ -66,3 +70,14 @@ def world_to_sentences(world: WorldState) -> list[str]:
             kind = f"belongs to the {names[surface.object]}"
         sentences.append(f"Surface {surface.id}, at a height of {surface.height:.2f} m, {kind}.")
     return sentences
+
+
+def _chosen(world: WorldState, only: Filter) -> WorldState:
+    """With the surfaces that the kept objects have or stand on."""
+    if only is EVERYTHING:
+        return world
+    ids = kept_ids(world, only)
+    objects = tuple(each for each in world.objects if each.id in ids)
+    stood_on = {each.surface for each in objects}
+    surfaces = tuple(each for each in world.surfaces if each.id in stood_on or each.object in ids)
+    return replace(world, objects=objects, surfaces=surfaces)
