@@ -69,6 +69,7 @@ class Inference:
 
     def _results(self, pipeline: Pipeline, frames: Iterator[Frame]) -> Iterator[Result]:
         number, failures, began, stream = 0, 0, perf_counter(), None
+        world = None if pipeline.config.why_no_world else pipeline.world
         while not self.interrupted and (batch := list(islice(frames, pipeline.batch_size))):
             started = perf_counter()
             try:
@@ -86,7 +87,7 @@ class Inference:
                 if stream not in (None, frame.stream):  # Its tracks would only take up memory.
                     pipeline.scene.reset(stream)
                 stream = frame.stream
-                yield Result(number, frame, outcome, latency_ms)
+                yield Result(number, frame, outcome, latency_ms, world)
                 number += 1
             self.seconds = perf_counter() - began
             if not number and failures >= _HOPELESS_FAILURES:

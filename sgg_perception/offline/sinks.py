@@ -25,6 +25,7 @@ from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
 from sgg_perception.saving import growing, is_stream, naming, save
 from sgg_perception.viz.markers import graph_to_markers
 from sgg_perception.viz.overlay import draw_graph
+from sgg_perception.world.model import World
 
 MARKERS_TOPIC = "/scene_graph/markers"
 _PAUSE_NS = 1_000_000_000
@@ -37,6 +38,8 @@ class Result:
     frame: Frame
     graph: SceneGraph
     latency_ms: float
+    world: World | None = None
+    """None where the settings allow none. Later frames go on to change it."""
     _overlay: Any = None
 
     def overlay(self) -> Any:
