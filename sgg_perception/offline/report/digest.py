@@ -50,35 +50,36 @@ class Timeline:
 
 
 @dataclass
-class Leader:
+class Sighting:
     score: float
-    offers: int = 1
-    details: Any = None
+    frames: int
+    details: dict[str, Any]
 
 
-class Leaders:
-    """The `size` keys with the highest scores, each with the details of its best offer."""
+class Gallery:
+    """The most confident view of each of the most confident unknown objects."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int = 120) -> None:
         self.overflowed = False
         self._size = size
-        self._best: dict[Hashable, Leader] = {}
+        self._best: dict[Hashable, Sighting] = {}
 
-    def offer(self, key: Hashable, score: float) -> Leader | None:
-        """Returns the entry whose `details` this offer should fill, if any."""
-        if leader := self._best.get(key):
-            leader.offers += 1
-            if score <= leader.score:
+    def sees(self, key: Hashable, score: float) -> Sighting | None:
+        """Count one view. Returns the entry whose `details` this view should fill, if any."""
+        if sighting := self._best.get(key):
+            sighting.frames += 1
+            if score <= sighting.score:
                 return None
-            leader.score = score
-            return leader
+            sighting.score = score
+            return sighting
         if len(self._best) == self._size:
             self.overflowed = True
             weakest = min(self._best, key=lambda other: self._best[other].score)
             if score <= self._best[weakest].score:
                 return None
             del self._best[weakest]
-        return self._best.setdefault(key, Leader(score))
+        return self._best.setdefault(key, Sighting(score, 1, {}))
 
-    def ranked(self) -> list[Leader]:
-        return sorted(self._best.values(), key=lambda leader: -leader.score)
+    def items(self) -> list[dict[str, Any]]:
+        ranked = sorted(self._best.values(), key=lambda sighting: -sighting.score)
+        return [{"score": s.score, "frames": s.frames, **s.details} for s in ranked]

@@ -1,111 +1,57 @@
-"""The report's scores against annotations, and the faults behind them."""
+"""The report's scores against annotations."""
 
-from collections import Counter
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
-from sgg_perception.evaluation.aliases import Names
-from sgg_perception.evaluation.faults import RANKED, Judgement, Verdict, judge
-from sgg_perception.evaluation.meanings import meaning_of
-from sgg_perception.evaluation.pairing import Pairer
-from sgg_perception.evaluation.results import evaluate_pairing
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.annotations import AnnotatedImage, read_annotations
-from sgg_perception.offline.report.frame_records import Record, rounded
-from sgg_perception.offline.report.pictures import outline
+from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.graph_json import graph_from_json, graph_to_json
+
+_RECALL = "R@50, graph constraint"
 
 
 class Metrics:
-    """Scores as `sgg eval` does. Its methods raise `InputError` if the annotations do not fit."""
+    """Scores as `sgg eval` does. Graphs wait in a temporary file, since a bag may be long."""
 
     def __init__(self, truth: Path) -> None:
-        self._annotations = read_annotations(truth)
-        self._pairer = Pairer(self._annotations.images)
-        self._names: Names | None = None
-        self._causes = {side: Counter[str]() for side in ("missed", "false", "relation")}
+        self._truth = truth
+        self._graphs = TemporaryFile()  # noqa: SIM115
 
-    def add(self, graph: SceneGraph) -> "Scored | None":
-        if (image := self._pairer.add(graph)) is None:
-            return None
-        self._names = self._names or Names(graph.classes, self._annotations.predicates)
-        judgement = judge(graph, image, self._names)
-        sides = judgement.objects, judgement.nodes.values(), judgement.relations
-        for causes, verdicts in zip(self._causes.values(), sides, strict=True):
-            causes.update(verdict.cause for verdict in verdicts if verdict.outcome == "wrong")
-        return Scored(graph, image, self._names, judgement)
+    def add(self, graph: SceneGraph) -> None:
+        self._graphs.write(f"{graph_to_json(graph)}\n".encode())
 
-    def finish(self) -> Record:
-        result = evaluate_pairing(self._pairer.finish(), self._annotations)
-        recall = f"R@{RANKED}, graph constraint"
+    def finish(self) -> dict[str, Any]:
+        """Tables of text, and a note on what was scored. Raises `InputError` if nothing was."""
+        from sgg_perception.evaluation.results import evaluate  # slow to import, and rarely used
+
+        with self._graphs:
+            self._graphs.seek(0)
+            result = evaluate(map(graph_from_json, self._graphs), read_annotations(self._truth))
+
+        def scores(labels: list[str]) -> list[list[str]]:
+            spreads = ((label, result["intervals"].get(label, ())) for label in labels)
+            return [
+                [label, _percent(result["metrics"][label]), " to ".join(map(_percent, ends))]
+                for label, ends in spreads
+            ]
+
+        objects = [label for label in result["metrics"] if "known" in label or " AP" in label]
+        relations = [label for label in result["metrics"] if label.endswith(" graph constraint")]
+        predicates = sorted(result["predicates"].items(), key=lambda item: -item[1]["support"])
+        tables = [
+            (["Objects", "%", "95% interval"], scores(objects)),
+            (["Relations", "%", "95% interval"], scores(relations)),
+            (
+                ["Predicates", "true relations", "R@50, %"],
+                [[name, str(own["support"]), _percent(own[_RECALL])] for name, own in predicates],
+            ),
+        ]
         return {
-            "notes": result["notes"],
-            "images": result["counts"]["images"],
-            "figures": [
-                {
-                    "name": name,
-                    "share": share,
-                    "interval": result["intervals"].get(name),
-                    "meaning": meaning_of(name),
-                }
-                for name, share in result["metrics"].items()
-                if "no constraint" not in name
-            ],
-            "classes": _by_support(result["classes"], "AP50"),
-            "predicates": _by_support(result["predicates"], recall),
-            "causes": {side: causes.most_common() for side, causes in self._causes.items()},
+            "note": " ".join(result["notes"]),
+            "tables": [{"header": header, "rows": rows} for header, rows in tables if rows],
         }
 
 
-class Scored:
-    """One annotated frame."""
-
-    def __init__(
-        self, graph: SceneGraph, image: AnnotatedImage, names: Names, judgement: Judgement
-    ) -> None:
-        self.judgement = judgement
-        self._graph, self._image, self._names = graph, image, names
-
-    @property
-    def badness(self) -> float:
-        """Of frames with one score, the one with more faults is worse."""
-        judgement = self.judgement
-        lost = sum(verdict.outcome == "wrong" for verdict in judgement.relations)
-        return 1 - judgement.f1 + 1e-6 * (judgement.missed + judgement.false + lost)
-
-    def record(self) -> Record:
-        image, names, judgement = self._image, self._names, self.judgement
-        labels = {node.id: node.label for node in self._graph.nodes}
-
-        def judged(label: str, verdict: Verdict) -> Record:
-            name = names.label(label)
-            about = {"class": name, "isKnown": name in names.known, "iou": round(verdict.iou, 2)}
-            return verdict._asdict() | about
-
-        return {
-            "score": judgement.f1,
-            "objects": [
-                {
-                    "name": label,
-                    "box": rounded(image.boxes[index], 1),
-                    "mask": outline(image.masks[index].pixels()) if index in image.masks else None,
-                    **judged(label, judgement.objects[index]),
-                }
-                for index, label in enumerate(image.labels)
-            ],
-            "nodes": {
-                node_id: judged(labels[node_id], verdict)
-                for node_id, verdict in judgement.nodes.items()
-            },
-            "relations": [
-                {"subject": subject, "predicate": names.predicate(word), "object": target}
-                | verdict._asdict()
-                for (subject, word, target), verdict in zip(
-                    image.relations, judgement.relations, strict=True
-                )
-            ],
-        }
-
-
-def _by_support(section: dict[str, dict[str, Any]], figure: str) -> list[tuple[str, int, float]]:
-    rows = ((name, own["support"], own[figure]) for name, own in section.items())
-    return sorted(rows, key=lambda row: -row[1])
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}"
