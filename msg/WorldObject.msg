@@ -18,6 +18,8 @@ uint32 on
 bool inside
 # The surface that it stands on directly, or 0.
 uint32 surface
+# The object whose door, drawer or handle it is, or 0.
+uint32 part_of
 
 string colour
 

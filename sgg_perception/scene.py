@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, count
 from typing import Any
@@ -125,18 +125,23 @@ class SceneBuilder:
             for track in tracks
         ]
         solids = solids[np.array(wanted, bool)]
-        located = zip(compress(tracks, wanted), _locations(solids, camera), strict=True)
+        shown = list(compress(tracks, wanted))
+        source = frame.stream or "", stream.epoch
+        if measuring is not None and measuring.has_gravity and not frame.blind:
+            detected = set(ids.values())
+            by_id = {n.id: n for n in (each.as_node() for each in shown if each.id in detected)}
+            self.world.update(Observation(source, frame, measuring, seen, update, by_id))
+        supporters = self.world.steady(source, [track.id or 0 for track in shown], solids, moving)
+        located = zip(shown, _locations(solids, camera), strict=True)
         nodes = [track.as_node(**location) for track, location in located]
         stated = [
             Edge(ids[edge.subject], edge.predicate, ids[edge.object], *edge[3:])
             for edge in seen.edges(config.relation_threshold)
             if edge.subject in ids and edge.object in ids
         ]
-        relations = self._relate(nodes, stated, solids, camera, history.resting)
-        edges, events = history.publish(relations, moving, ended, tick, config)
-        if measuring is not None and measuring.has_gravity and not frame.blind:
-            source, by_id = (frame.stream or "", stream.epoch), {node.id: node for node in nodes}
-            self.world.update(Observation(source, frame, measuring, seen, update, by_id))
+        relations = self._relate(nodes, stated, solids, camera, history.resting, supporters)
+        pose = frame.pose if frame.is_anchored else None
+        edges, events = history.publish(relations, moving, ended, pose, tick, config)
         return replace(frame_graph(frame, nodes, edges), events=events, epoch=stream.epoch)
 
     def _relate(
@@ -146,9 +151,11 @@ class SceneBuilder:
         solids: Array,
         camera: DepthCamera | None,
         resting: Collection[tuple[int, int]] = (),
+        supporters: Mapping[int, int | None] | None = None,
     ) -> Relations:
-        near = self.config.near_distance
-        layout = SolidLayout(nodes, solids, camera.has_gravity, near, resting) if camera else None
+        near, layout = self.config.near_distance, None
+        if camera is not None:
+            layout = SolidLayout(nodes, solids, camera.has_gravity, near, resting, supporters)
         return Relations(nodes, stated, layout, self.config)
 
     def _is_wanted(self, label: str, source: str) -> bool:

@@ -38,6 +38,8 @@ class WorldObject:
     """In 0-1, that it is there now."""
     first_seen_ns: int
     last_seen_ns: int
+    part_of: int | None = None
+    """The object whose door, drawer or handle it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,5 +93,7 @@ class WorldState:
     frame: str
     stamp_ns: int
     objects: tuple[WorldObject, ...]
-    """Those that are present or held."""
+    """Those that are present or held, and no part of another."""
     surfaces: tuple[WorldSurface, ...]
+    parts: tuple[WorldObject, ...] = ()
+    """The doors, drawers and handles of those objects."""

@@ -1,6 +1,7 @@
-"""The world of real bags: python -m benchmarks.world.recordings DATA CACHE
+"""The world of real bags: python -m benchmarks.world.recordings DATA CACHE [PICTURES]
 
-CACHE is a folder for the model's regions, so that a second run needs no model.
+CACHE is a folder for the model's regions, so that a second run needs no model. PICTURES is one for
+sheets that show each `on`, of the world and of the camera's graph, to be judged by eye.
 """
 
 import json
@@ -17,6 +18,7 @@ from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.tracking.recordings import CachedModel
+from benchmarks.world.support_sheets import SupportSheet
 from sgg_perception import Config, Pipeline
 from sgg_perception.io.inputs import read_frames
 
@@ -24,10 +26,10 @@ CONFIG = Config(target_frame="map")
 CELL, HALF_SIDE, TABLE_HEIGHT = 0.02, 200, 0.73
 
 
-def build(bags, model, world_file=""):
-    """Returns the world, and prints its events and its cost."""
+def build(bags, model, pictures=None, world_file=""):
+    """Returns the world, and prints its events and its cost, and how steady the graphs are."""
     pipeline = Pipeline(CONFIG.updated({"world_file": world_file}), model=model)
-    world, costs = pipeline.world, []
+    world, costs, graphs, sheet = pipeline.world, [], [], SupportSheet()
     update, known_events = world.update, max(world.events(), default=0)
 
     def timed(view):
@@ -38,14 +40,40 @@ def build(bags, model, world_file=""):
     world.update = timed
     for bag in bags:
         for frame in read_frames(bag, CONFIG):
-            pipeline(replace(frame, stream=bag.name))
+            graphs.append(pipeline(replace(frame, stream=bag.name)))
+            if pictures:
+                sheet.take(frame, graphs[-1], world, bag.name)
     pipeline.close()
+    name, state = "+".join(bag.name for bag in bags), world.state()
     events = Counter(event.kind for event in world.events(known_events).values())
     print(
-        f"{' + '.join(bag.name for bag in bags)}: {len(world.state().objects)} objects, "
-        f"{dict(events)}, {1e3 * np.mean(costs):.1f} ms a frame"
+        f"{name}: {len(state.objects)} objects, {len(state.parts)} parts, {dict(events)}, "
+        f"{1e3 * np.mean(costs):.1f} ms a frame"
     )
+    score_graphs(graphs)
+    if pictures:
+        sheet.save(pictures, name, world)
     return world
+
+
+def score_graphs(graphs):
+    """A node counts as found once it has been in the graph for two seconds."""
+    born, sizes, steps, events, late = {}, {}, [], 0, 0
+    for graph in graphs:
+        for node in graph.nodes:
+            key = graph.epoch, node.id
+            born.setdefault(key, graph.stamp_ns)
+            if node.visible and node.size:
+                steps.append(abs(np.subtract(node.size, sizes.get(key, node.size))).max())
+                sizes[key] = node.size
+        found = {n.id for n in graph.nodes if graph.stamp_ns - born[graph.epoch, n.id] > 2e9}
+        related = [event for event in graph.events if event.predicate]
+        events += len(related)
+        late += sum({event.subject, event.object} <= found for event in related)
+    print(
+        f"  graph: {events} relation events, {late} of them between found nodes; a size jumps by "
+        f"over 10 cm in {np.mean(np.greater(steps, 0.1)):.1%} of sightings"
+    )
 
 
 def score_cabinet(world, truth):
@@ -112,11 +140,11 @@ def counterparts(first, second):
     return [first[row].id for row, column in pairs if costs[row, column] <= 1]
 
 
-def score_revisit(earlier, later, model):
+def score_revisit(earlier, later, model, pictures):
     """An object is revisited if a world of the later bag alone has its counterpart."""
     with tempfile.TemporaryDirectory() as folder:
-        before = build(earlier, model, f"{folder}/lounge.world").state().objects
-        world = build([later], model, f"{folder}/lounge.world")
+        before = build(earlier, model, pictures, f"{folder}/lounge.world").state().objects
+        world = build([later], model, pictures, f"{folder}/lounge.world")
     revisited = counterparts(before, build([later], model).state().objects)
     seen_at = {each.id: each.last_seen_ns for each in before}
     kept = [n for n in revisited if world.get(n).last_seen_ns not in seen_at.values()]
@@ -127,13 +155,13 @@ def score_revisit(earlier, later, model):
     )
 
 
-def main(data, cache):
+def main(data, cache, pictures=None):
     bags, model = data / "bags", CachedModel(cache)
     truth = json.loads((bags / "tum_fr3_cabinet_1" / "truth.json").read_text())["objects"][0]
-    score_cabinet(build([bags / "tum_fr3_cabinet_1"], model), truth)
-    score_kitchen(build([bags / "kitchen"], model), fused_table_top(bags / "kitchen"))
-    build([bags / "tum_fr1_rpy"], model)
-    score_revisit([bags / "lounge_1", bags / "lounge_2"], bags / "lounge_4", model)
+    score_cabinet(build([bags / "tum_fr3_cabinet_1"], model, pictures), truth)
+    score_kitchen(build([bags / "kitchen"], model, pictures), fused_table_top(bags / "kitchen"))
+    build([bags / "tum_fr1_rpy"], model, pictures)
+    score_revisit([bags / "lounge_1", bags / "lounge_2"], bags / "lounge_4", model, pictures)
 
 
 if __name__ == "__main__":

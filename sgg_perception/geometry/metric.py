@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from sgg_perception.geometry.class_facts import FLOOR_STANDING, MOUNTED, are_among
 from sgg_perception.geometry.pairs import NEAR, Pairs
-from sgg_perception.geometry.parts import are_mounted
 from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps, noise
 from sgg_perception.graph import Edge, Node
@@ -39,8 +39,13 @@ class SolidLayout:
         has_gravity: bool,
         near_distance: float,
         resting: Collection[tuple[int, int]] = (),
+        supporters: Mapping[int, int | None] | None = None,
     ) -> None:
-        """`resting` are the (subject, object) ids that were `on` when last published."""
+        """`resting` are the (subject, object) ids that were `on` when last published.
+
+        `supporters` are known from many views, and overrule this one. A node whose entry is None
+        stands on a level patch if on anything, and bears only what is known or stands on its patch.
+        """
         self._rows = rows = {node.id: row for row, node in enumerate(nodes)}
         self._has_gravity, self._near_distance = has_gravity, near_distance
         self._visible = visible = np.array([node.visible for node in nodes], bool)
@@ -51,12 +56,20 @@ class SolidLayout:
         for subject, support in resting if not visible.all() else ():
             if subject in rows and support in rows and not visible[rows[subject]]:
                 self._left_on[rows[subject], rows[support]] = True
+        self._known_on, self._may_be_on = np.zeros_like(self.placed), np.ones_like(self.placed)
+        is_patch = np.isfinite(solids["support_z"])
+        for subject, supporter in (supporters or {}).items():
+            row = rows[subject]
+            self._may_be_on[row] &= is_patch & (supporter is None)
+            if supporter is None:
+                self._may_be_on[:, row] &= is_patch[row]
+            else:
+                self._known_on[row, rows[supporter]] = True
 
         self._gaps = gaps(solids, solids)
         self._tolerance = solids["tolerance"][:, None] + solids["tolerance"]
         self._lead = solids["front"] - solids["back"][:, None]
-        mounted = are_mounted(node.label for node in nodes)
-        self._gravity = _Gravity(solids, mounted) if has_gravity else None
+        self._gravity = _Gravity(solids, [node.label for node in nodes]) if has_gravity else None
         self._holds = self._judge(0)
         self._gaps[self._holds[ON] | self._holds[ON].T] = 0
 
@@ -107,6 +120,7 @@ class SolidLayout:
             on, above = self._gravity.on_and_above(self.placed, leeway)
             above &= ~on | bool(leeway)
             on = (on & self._visible[:, None]) | self._left_on
+            on = (on & self._may_be_on & ~self._known_on.T) | self._known_on
         surely_on = self._holds[ON] if leeway else on
         margin, free = leeway * self._tolerance, ~(surely_on | surely_on.T)
         above, in_view = above & free, self._in_view & free
@@ -121,7 +135,7 @@ class SolidLayout:
 class _Gravity:
     """How each of n solids stands to each other one, where z is up."""
 
-    def __init__(self, solids: Array, mounted: Array) -> None:
+    def __init__(self, solids: Array, labels: Sequence[str]) -> None:
         low, high, tolerance = solids["low"].T, solids["high"].T, solids["tolerance"]
         (x, y, z), (width, length, _) = centres(solids).T, high - low
         self._tolerance = tolerance
@@ -144,7 +158,10 @@ class _Gravity:
         is_sheet = (footprints[:, None] < footprints / 2) & (rise > -self._contact_margin)
         rises_over = peak >= self._contact_margin
         self._could_rest = (rises_over | is_sheet) & (spans[:, None] < 2 * spans)
+        mounted, furniture = are_among(labels, MOUNTED), are_among(labels, FLOOR_STANDING)
         self._could_rest &= ~(mounted[:, None] | mounted)
+        # All that shows of a chair behind a table is its back, which begins at the table's top.
+        self._could_rest &= ~furniture[:, None] | (has_support & ~furniture)
         self._is_higher = (self._clearance > 0) & (rise > 0)
         margin = tolerance[:, None] + tolerance
         floats = low[2][:, None] - self._occluded - high[2] > 2 * margin

@@ -11,7 +11,7 @@ import numpy as np
 
 from sgg_perception.boxes import area
 from sgg_perception.detections import Detections
-from sgg_perception.geometry.parts import are_mounted
+from sgg_perception.geometry.class_facts import MOUNTED, are_among
 from sgg_perception.geometry.planes import Planes, on_crossing_level
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.sampling import GRID, GRID_SPOTS, IN_BOX, RING_SPOTS, SAMPLES, Samples
@@ -90,7 +90,8 @@ def _smaller_owners(camera: DepthCamera, seen: Detections, columns: Array, rows:
     sizes = area(seen.box)
     cells = (seen.box.clip(min=0) / cell).astype(int).tolist()
     order = np.argsort(-sizes)
-    is_owner = seen.sure & ~are_mounted(seen.label)  # A cabinet keeps the points of its doors.
+    # A cabinet keeps the points of its doors.
+    is_owner = seen.sure & ~are_among(seen.label, MOUNTED)
     for index in order[is_owner[order]].tolist():
         x0, y0, x1, y1 = cells[index]
         painted[y0 : y1 + 1, x0 : x1 + 1] = index

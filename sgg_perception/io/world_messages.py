@@ -25,6 +25,7 @@ def world_to_message(world: WorldState, types: Types) -> Any:
         header=make_header(world.stamp_ns, world.frame, types),
         objects=[object_to_message(each, types) for each in world.objects],
         surfaces=[_surface_to_message(each, types) for each in world.surfaces],
+        parts=[object_to_message(each, types) for each in world.parts],
     )
 
 
@@ -37,6 +38,7 @@ def object_to_message(found: WorldObject, types: Types) -> Any:
         footprint=[point_message((x, y, underside), types) for x, y in found.footprint],
         on=found.on or 0,
         surface=found.surface or 0,
+        part_of=found.part_of or 0,
         first_seen=stamp_from_ns(found.first_seen_ns, types),
         last_seen=stamp_from_ns(found.last_seen_ns, types),
     )
@@ -50,6 +52,7 @@ def object_from_message(message: Any) -> WorldObject:
         footprint=tuple((corner.x, corner.y) for corner in message.footprint),
         on=message.on or None,
         surface=message.surface or None,
+        part_of=message.part_of or None,
         first_seen_ns=stamp_to_ns(message.first_seen),
         last_seen_ns=stamp_to_ns(message.last_seen),
     )

@@ -66,10 +66,11 @@ class WorldServices:
     def _get(self, world: World, request: Any) -> Fields:
         with world.lock:
             found = world.get(request.id or self._shown_by_node(world, request))
-            points = world.points(found.id).tolist()
+            points, picture = world.points(found.id).tolist(), world.picture(found.id)
         return {
             "object": object_to_message(found, TYPES),
             "points": [point_message(point, TYPES) for point in points],
+            "picture": picture,
         }
 
     def _shown_by_node(self, world: World, request: Any) -> int:
@@ -100,6 +101,7 @@ def _find(world: World, request: Any) -> Fields:
         colour=request.colour,
         on=request.on,
         like=request.like,
+        part_of=request.part_of,
         near=request.near or None,
         radius=request.radius,
         gone=request.gone,

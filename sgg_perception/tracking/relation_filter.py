@@ -125,8 +125,8 @@ class SteadyStatements:
 
     def update(
         self, edges: Sequence[Edge], visible: Set[int], doubt: Callable[[Edge], float], tick: Tick
-    ) -> list[tuple[Triplet, bool]]:
-        """Returns what was added (True) and removed. `doubt` may give an edge more seconds."""
+    ) -> None:
+        """`doubt` may give an edge more seconds."""
         old, offered = self.published, {edge[:3]: edge for edge in edges}
         lasting, current, disputed = self._visible & visible, dict(offered), {}
         for key in sorted(offered.keys() ^ old.keys()):
@@ -142,4 +142,3 @@ class SteadyStatements:
             best = {(e.subject, e.object): e for e in reversed(consistent(current.values()))}
             current = {edge[:3]: edge for edge in reversed(best.values())}
         self.published, self._visible, self._agreed_at = current, visible, disputed
-        return [(key, key in current) for key in sorted(current.keys() ^ old.keys())]

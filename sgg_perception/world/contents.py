@@ -6,6 +6,7 @@ from collections import deque
 from math import hypot
 from typing import Literal
 
+from sgg_perception.world.catalogue import Catalogue
 from sgg_perception.world.grid_index import GridIndex, around
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.level import Level
@@ -14,7 +15,7 @@ from sgg_perception.world_state import Change, Status, WorldEvent
 
 MAX_HISTORY = 1000
 MAX_GONE = 1000
-Record = tuple[Literal["object", "points", "surface", "event"], int]
+Kind = Literal["object", "points", "picture", "surface", "event"]
 
 
 class Contents:
@@ -26,6 +27,7 @@ class Contents:
         """All that its objects have had."""
         self.objects: dict[int, Landmark] = {}
         """All that have an id. Those that are gone or held are in `absent` too, oldest first."""
+        self.catalogue = Catalogue(self.objects)
         self.absent: dict[int, Landmark] = {}
         self.recent: deque[Landmark] = deque(maxlen=256)
         """The latest to appear. One of them may turn out to be an older object that was moved."""
@@ -37,7 +39,7 @@ class Contents:
         self.merged: dict[int, int] = {}
         """For an id that was given up, the one that took its place."""
         self.last_object = self.last_surface = self.last_event = self.updates = self.stamp_ns = 0
-        self.unsaved: set[Record] | None = None
+        self.unsaved: set[tuple[Kind, int]] | None = None
         """None for a world without a file."""
         self.revision = 0
 
@@ -47,6 +49,7 @@ class Contents:
             self.appearance = appearance
             for landmark in self.objects.values():
                 landmark.look = Look(landmark.look.rgb)
+                self.touch("object", landmark.id)
                 self.touch("points", landmark.id)
 
     def near(self, landmark: Landmark, margin: float = 0.1) -> list[Landmark]:
@@ -61,9 +64,11 @@ class Contents:
         self.object_index.put(landmark, around(x, y, hypot(length, width) / 2))
         self.touch("object", landmark.id)
 
-    def touch(self, kind: Literal["object", "points", "surface", "event"], number: int) -> None:
+    def touch(self, kind: Kind, number: int) -> None:
         if number:
             self.revision += 1
+            if kind == "object":
+                self.catalogue.stale.add(number)
             if self.unsaved is not None:
                 self.unsaved.add((kind, number))
 
@@ -72,6 +77,7 @@ class Contents:
         self.objects[landmark.id] = landmark
         self.recent.append(landmark)
         self.touch("points", landmark.id)
+        self.touch("picture", landmark.id)
         self.record("appeared", landmark)
 
     def set_status(self, landmark: Landmark, status: Status) -> None:
@@ -85,8 +91,12 @@ class Contents:
         if len(self.absent) > MAX_GONE:
             self.drop(min(self.absent.values(), key=lambda each: each.status == "held"))
 
+    def set_gone(self, landmark: Landmark) -> None:
+        self.set_status(landmark, "gone")
+        self.record("gone", landmark)
+
     def lift(self, landmark: Landmark, heir: int | None = None) -> None:
-        """Take it from its place. What it carried goes to `heir`, or has no known supporter."""
+        """Take it from its place. Its surfaces and parts go to `heir`, or else its parts go too."""
         self.object_index.discard(landmark)
         if not landmark.id:
             return
@@ -94,6 +104,11 @@ class Contents:
             if other.on == landmark.id:
                 other.on, other.inside, other.settled_update = None, False, 0
                 self.touch("object", other.id)
+            if other.part_of == landmark.id and heir:
+                other.part_of = heir if heir != other.id else None
+                self.touch("object", other.id)
+            elif other.part_of == landmark.id:
+                self.set_gone(other)
         for level in self.level_index.near(around(landmark.box[0], landmark.box[1], 2.0)):
             if level.owner == landmark.id:
                 level.owner = heir
@@ -106,6 +121,7 @@ class Contents:
         self.objects.pop(landmark.id, None)
         self.absent.pop(landmark.id, None)
         self.touch("points", landmark.id)
+        self.touch("picture", landmark.id)
 
     def put_level(self, level: Level) -> None:
         self.level_index.put(level, level.bounds)

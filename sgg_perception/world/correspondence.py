@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from sgg_perception.geometry.class_facts import FLOOR_STANDING
 from sgg_perception.graph import UNKNOWN
-from sgg_perception.world.class_facts import FLOOR_STANDING
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.observation import Sighting
 from sgg_perception.world.upright_box import diagonal, outside_by

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import logging
 import weakref
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from sgg_perception.config.stages import SceneSettings
 from sgg_perception.errors import InputError, SggError
+from sgg_perception.geometry.projection import Array
 from sgg_perception.saving import error_text
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.model import World
@@ -63,3 +65,11 @@ class WorldKeeper:
                 _log.error("%s", self._fault, exc_info=not isinstance(error, SggError | OSError))
         else:
             self._fault = ""
+
+    def steady(
+        self, source: tuple[str, int], ids: Sequence[int], solids: Array, moving: Set[int]
+    ) -> dict[int, int | None]:
+        """As `World.steady`, but a world that is missing frames leaves the graph as it is."""
+        if self._world is None or self._fault:
+            return {}
+        return self._world.steady(source, ids, solids, moving)

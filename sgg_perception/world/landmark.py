@@ -7,12 +7,13 @@ from typing import cast
 
 import numpy as np
 
+from sgg_perception.geometry.class_facts import LONGEST_SIDE
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN, Vector
-from sgg_perception.world.class_facts import LONGEST_SIDE
 from sgg_perception.world.look import Look
+from sgg_perception.world.portrait import Portrait
 from sgg_perception.world.shape import PROBES, Shape
-from sgg_perception.world.upright_box import corners
+from sgg_perception.world.upright_box import bottom_of, corners, top_of
 from sgg_perception.world_state import Polygon, Status, WorldObject
 
 _MOST_VOTES = 200.0
@@ -51,6 +52,8 @@ class Landmark:
     on: int | None = None
     inside: bool = False
     surface: int | None = None
+    part_of: int | None = None
+    portrait: Portrait = field(default_factory=Portrait)
     apart_from: set[int] = field(default_factory=set)
     """The ids of neighbours that one frame has shown as other objects."""
 
@@ -65,6 +68,25 @@ class Landmark:
     """Seconds for which its place has been seen without it."""
     is_guessed: bool = False
     """Whether its place was told to us, and has not been seen yet."""
+    _extent: tuple[Array, Array] | None = None
+    """A `box`, and what `extent` made of it."""
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it has an id, and nothing says that it has left where it was seen."""
+        return (
+            bool(self.id) and self.status == "present" and not (self.empty_for or self.is_guessed)
+        )
+
+    def extent(self) -> Array:
+        """2 x 3: the low and the high corner of its box along the frame's axes."""
+        if self._extent is None or self._extent[0] is not self.box:
+            # The corners of a turned box reach further than a round thing does.
+            outline, points = corners(self.box), self.shape.points[:, :2]
+            low, high = np.clip((points.min(0), points.max(0)), outline.min(0), outline.max(0))
+            ends = (*low, bottom_of(self.box)), (*high, top_of(self.box))
+            self._extent = self.box, np.array(ends)
+        return self._extent[1]
 
     def refit(self) -> None:
         self.measured = self.box = self.shape.box()
@@ -108,6 +130,7 @@ class Landmark:
             confidence=round(self.score * (self.status != "gone") / (1 + 2 * self.empty_for), 3),
             first_seen_ns=self.first_seen_ns,
             last_seen_ns=self.last_seen_ns,
+            part_of=self.part_of,
         )
 
 

@@ -12,11 +12,12 @@ from sgg_perception.world.correspondence import overlapping
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.support import settle
 from sgg_perception.world.upright_box import diagonal
+from sgg_perception.world.wholes import FURNITURE_SIZE
 
 LEAST_MOVE = 0.08
 """Metres. Less than this may be an error of the pose."""
 _SAME_SIZE = 0.65
-_FURNITURE_SIZE, _FACE_THICKNESS = 0.6, 0.1
+_SIDE_THICKNESS = 0.1
 _LASTING = {"id", "label", "is_renamed", "votes", "look", "first_seen_ns", "first_update"}
 """What an object takes with it to another place."""
 
@@ -48,8 +49,7 @@ def retire(contents: Contents, landmark: Landmark) -> None:
         contents.record("merged", found, into=landmark.id)
         _move(contents, landmark, found)
     else:
-        contents.set_status(landmark, "gone")
-        contents.record("gone", landmark)
+        contents.set_gone(landmark)
 
 
 def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
@@ -65,11 +65,11 @@ def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
         is_namesake = landmark.label == other.label != UNKNOWN
         if landmark.look.is_unlike(other.look):
             continue
-        # A model also outlines a face of a piece of furniture as a nameless thing of its own.
-        is_large = min(diagonal(landmark.box), diagonal(other.box)) > _FURNITURE_SIZE
+        # A model also outlines a whole side of a piece of furniture as a nameless thing.
+        is_large = min(diagonal(landmark.box), diagonal(other.box)) > FURNITURE_SIZE
         nameless = [each for each in (landmark, other) if each.label == UNKNOWN]
-        is_face = is_large and any(each.box[3:6].min() < _FACE_THICKNESS for each in nameless)
-        is_seen_with = other.last_update == landmark.last_update and not is_face
+        is_side = is_large and any(each.box[3:6].min() < _SIDE_THICKNESS for each in nameless)
+        is_seen_with = other.last_update == landmark.last_update and not is_side
         # One frame that shows both settles it, unless it shows two pieces of one class.
         if is_seen_with and not is_namesake:
             if landmark.id:
@@ -122,6 +122,7 @@ def _move(contents: Contents, landmark: Landmark, found: Landmark) -> None:
     contents.drop(found, heir=landmark.id)
     contents.set_status(landmark, "present")
     contents.touch("points", landmark.id)
+    contents.touch("picture", landmark.id)
     settle(contents, landmark)
     if dist(before, landmark.position) > LEAST_MOVE:
         contents.record("moved", landmark)

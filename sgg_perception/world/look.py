@@ -55,11 +55,27 @@ class Look:
             return None
         return float((self.views @ other.views.T).max())
 
+    @property
+    def mean(self) -> Array:
+        """Its views as one unit vector."""
+        total = self.views.sum(0)
+        return np.asarray(total / (np.linalg.norm(total) + 1e-9))
+
     def is_like(self, other: Look) -> bool:
-        cosine, (tint, light) = self.cosine(other), self._colour_gaps(other)
-        if cosine is None:
-            return tint < _SAME_TINT and light < _SAME_LIGHT
-        return cosine > _ALIKE and tint < _OTHER_TINT and light < _OTHER_LIGHT
+        return bool(_are_alike(self.cosine(other) or 0.0, *self._colour_gaps(other)))
+
+    def are_like(self, cosines: Array, colours: Array) -> Array:
+        """As `is_like`, for n cosines and n x 3 colours."""
+        own, (red, green, blue) = self.rgb + _DARK, colours.T + np.float32(_DARK)
+        light = (red + green + blue) / own.sum()
+        gaps = [
+            abs(each / light - mine) for each, mine in zip((red, green, blue), own, strict=True)
+        ]
+        tint = np.max(gaps, 0) / own.sum()
+        return np.asarray(_are_alike(cosines, tint, np.maximum(light, 1 / light)))
+
+    def has_colour_of(self, other: Look) -> bool:
+        return bool(_are_alike(0.0, *self._colour_gaps(other)))
 
     def is_unlike(self, other: Look) -> bool:
         cosine, (tint, light) = self.cosine(other), self._colour_gaps(other)
@@ -83,3 +99,9 @@ class Look:
         first, second = sum(own), sum(theirs)
         tint = max(abs(a / first - b / second) for a, b in zip(own, theirs, strict=True))
         return tint, max(first / second, second / first)
+
+
+def _are_alike(cosine: float | Array, tint: float | Array, light: float | Array) -> bool | Array:
+    """The colour alone decides where the cosine is 0, for want of an appearance."""
+    by_colour = (cosine == 0) & (tint < _SAME_TINT) & (light < _SAME_LIGHT)
+    return by_colour | ((cosine > _ALIKE) & (tint < _OTHER_TINT) & (light < _OTHER_LIGHT))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence, Set
 from math import dist, isfinite
 from threading import RLock
 
@@ -17,6 +17,7 @@ from sgg_perception.world.corrections import follow
 from sgg_perception.world.free_places import free_places
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.level_fusion import fuse_levels
+from sgg_perception.world.links import Links, steady
 from sgg_perception.world.object_fusion import ObjectFusion
 from sgg_perception.world.observation import Observation
 from sgg_perception.world.support import settle
@@ -39,7 +40,7 @@ class World:
         self.possible_labels: Callable[[], Collection[str]] = tuple
         """What objects can be called. If it names any, `find` refuses other labels."""
         self._fuse_objects = ObjectFusion(contents)
-        self._links: dict[str, tuple[int, dict[int, Landmark]]] = {}
+        self._links: dict[str, tuple[int, Links]] = {}
         """For each camera, its epoch and the object of each node."""
         self._eye: tuple[float, ...] = (0.0, 0.0)
 
@@ -55,16 +56,26 @@ class World:
                 self._eye = tuple(view.camera.origin.tolist())
                 fuse_levels(contents, view)
                 self._fuse_objects(view, links)
+            contents.catalogue.keep_up()
+
+    def steady(
+        self, source: tuple[str, int], ids: Sequence[int], solids: Array, moving: Set[int]
+    ) -> dict[int, int | None]:
+        """As `links.steady`, for the nodes of one camera and epoch."""
+        with self.lock:
+            epoch, links = self._links.get(source[0], (0, {}))
+            return steady(self.contents, links if epoch == source[1] else {}, ids, solids, moving)
 
     def state(self) -> WorldState:
         with self.lock:
             contents = self.contents
-            objects = (each for each in contents.objects.values() if each.status != "gone")
+            there = [each.state() for each in contents.objects.values() if each.status != "gone"]
             return WorldState(
                 contents.frame,
                 contents.stamp_ns,
-                tuple(each.state() for each in objects),
+                tuple(each for each in there if not each.part_of),
                 tuple(level.state() for level in contents.surfaces.values()),
+                tuple(each for each in there if each.part_of),
             )
 
     def events(self, after: int = 0) -> dict[int, WorldEvent]:
@@ -95,6 +106,7 @@ class World:
         colour: str = "",
         on: int = 0,
         like: int = 0,
+        part_of: int = 0,
         near: Sequence[float] | None = None,
         radius: float = 0.0,
         gone: bool = False,
@@ -102,30 +114,25 @@ class World:
     ) -> list[WorldObject]:
         """The objects that fit all that is given, nearest first to `near` or else to the camera.
 
-        `on` and `like` are ids. With `gone`, those that are gone follow, at their last places.
+        `on`, `like` and `part_of` are ids. With `gone`, those that are gone follow, at their last
+        places. Parts are found only by a label, by `part_of`, or as like another part.
         """
         _check_lengths(radius=radius)
         _check_limit(limit)
         with self.lock:
-            centre = self._eye if near is None else _checked_point(near)
-            base = self._landmark(on) if on else None
-            model = self._landmark(like) if like else None
             if label := label.strip():
                 label = finding.meant_label(label, self.contents.labels, self.possible_labels())
-            for found, reach in finding.widening(self.contents, base, centre, radius):
-                if label:
-                    found = finding.with_label(found, label)
-                if colour.strip():
-                    found = finding.with_colour(found, colour)
-                if not gone:
-                    found = [each for each in found if each.status != "gone"]
-                if base is not None:
-                    found = [each for each in found if each.on == base.id]
-                if model is not None:
-                    found = [e for e in found if e is not model and e.look.is_like(model.look)]
-                found = finding.nearest(found, centre, reach, limit)
-                if len(found) == limit and found[-1].status != "gone":
-                    break
+            found = self.contents.catalogue.find(
+                label=label,
+                colour=colour.strip() and finding.meant_colour(colour),
+                on=on and self._landmark(on).id,
+                part_of=part_of and self._landmark(part_of).id,
+                like=self._landmark(like) if like else None,
+                near=self._eye if near is None else _checked_point(near),
+                radius=radius,
+                gone=gone,
+                limit=limit,
+            )
             return [each.state() for each in found]
 
     def free_places(
@@ -198,6 +205,11 @@ class World:
         with self.lock:
             return self._landmark(object_id).shape.points.copy()
 
+    def picture(self, object_id: int) -> bytes:
+        """A JPEG of its best view, up to 96 pixels a side."""
+        with self.lock:
+            return self._landmark(object_id).portrait.jpeg
+
     def remove(self, object_id: int) -> WorldObject:
         """Forget an object. If it is seen again, it gets a new id."""
         with self.lock:
@@ -250,10 +262,11 @@ class World:
             raise InputError(f"there is no object {object_id} in the world")
         return landmark
 
-    def _links_of(self, view: Observation) -> dict[int, Landmark]:
+    def _links_of(self, view: Observation) -> Links:
         camera, epoch = view.source
         before, links = self._links.pop(camera, (epoch, {}))
-        links = {n: each for n, each in links.items() if n in view.nodes and before == epoch}
+        ids = {track.id for track in view.update.tracks} if before == epoch else set()
+        links = {node: each for node, each in links.items() if node in ids}
         self._links[camera] = epoch, links
         if len(self._links) > _MOST_CAMERAS:
             del self._links[next(iter(self._links))]

@@ -47,7 +47,10 @@ class ObjectFusion:
             if landmark is None and may_start:
                 landmark, started = self._start(sighting, view), started + 1
             if landmark is not None:
-                links[sighting.node.id] = landmark
+                # A sliver, or a mask that spills, does not part a node from its object.
+                shown = links.get(sighting.node.id)
+                if landmark.id or shown is None or shown in empty or not shown.is_in_place:
+                    links[sighting.node.id] = landmark
                 self._see(landmark, sighting, view)
                 if not sighting.is_moving:
                     at_rest.append((landmark, sighting))
@@ -109,6 +112,10 @@ class ObjectFusion:
             landmark.look.learn(sighting.look, share)
             landmark.contrast += share * (sighting.contrast - landmark.contrast)
         landmark.was_whole |= sighting.is_whole
+        portrait = landmark.portrait.or_better(view.frame.rgb, sighting.outline, sighting.is_whole)
+        if portrait is not landmark.portrait:
+            landmark.portrait = portrait
+            contents.touch("picture", landmark.id)
         landmark.placed_by, landmark.placed_at = view.source, view.update.tick.now
         landmark.fused_update = contents.updates
         contents.put(landmark)

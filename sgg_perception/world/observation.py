@@ -11,13 +11,13 @@ import numpy as np
 from sgg_perception.boxes import share_inside
 from sgg_perception.detections import Detections
 from sgg_perception.frame import Frame
+from sgg_perception.geometry.class_facts import PERSON
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.surfaces import LevelGrid, level_grid
 from sgg_perception.graph import Node
 from sgg_perception.tracking.colours import colour_gap, palettes
 from sgg_perception.tracking.state import are_whole
 from sgg_perception.tracking.tracker import Update
-from sgg_perception.world.class_facts import PERSON
 from sgg_perception.world.grid_index import Bounds
 from sgg_perception.world.look import Look
 
@@ -53,7 +53,7 @@ class Observation:
     seen: Detections
     update: Update
     nodes: dict[int, Node]
-    """The camera's graph, by id."""
+    """Those of the camera's graph that this frame detected, by id."""
 
     @property
     def seconds(self) -> float:

@@ -16,6 +16,7 @@ from sgg_perception.world.contents import Contents
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.level import Level
 from sgg_perception.world.look import Look
+from sgg_perception.world.portrait import Portrait
 from sgg_perception.world.shape import Shape
 from sgg_perception.world_state import WorldEvent
 
@@ -23,7 +24,7 @@ _WORLD = ("frame", "appearance", "last_object", "last_surface", "last_event", "u
 _OBJECT = (
     *("label", "is_renamed", "votes", "status", "score", "contrast", "views", "was_whole"),
     *("first_seen_ns", "last_seen_ns", "first_update", "last_update"),
-    *("on", "inside", "surface", "is_guessed"),
+    *("on", "inside", "surface", "part_of", "is_guessed"),
 )
 _SURFACE = ("height", "cell", "yaw", "owner", "views", "is_raised")
 _SURFACE_ARRAYS = ("origin", "evidence", "bare")
@@ -48,13 +49,16 @@ def encode(contents: Contents, kind: str, number: int) -> bytes | None:
             hits=shape.hits.astype(np.float32),
             views=look.views.astype(np.float16),
         )
+    if kind == "picture" and (landmark := contents.objects.get(number)):
+        jpeg, worth = landmark.portrait
+        return _packed({"worth": worth}, jpeg=np.frombuffer(jpeg, np.uint8))
     return None
 
 
 def decode(rows: Iterable[tuple[str, int, bytes]]) -> Contents:
     """`rows` come in the order of their numbers. Damage raises an exception of any type."""
     parts: dict[str, dict[int, bytes]] = {
-        kind: {} for kind in ("world", "object", "points", "surface", "event")
+        kind: {} for kind in ("world", "object", "points", "picture", "surface", "event")
     }
     for kind, number, data in rows:
         parts[kind][number] = data
@@ -66,6 +70,9 @@ def decode(rows: Iterable[tuple[str, int, bytes]]) -> Contents:
         contents.objects[number] = landmark
         contents.set_status(landmark, landmark.status)
         contents.labels.add(landmark.label)
+    for number, data in parts["picture"].items():
+        values, arrays = _unpacked(data)
+        contents.objects[number].portrait = Portrait(arrays["jpeg"].tobytes(), values["worth"])
     for number, data in parts["surface"].items():
         values, arrays = _unpacked(data)
         values.update(arrays)
@@ -79,6 +86,7 @@ def decode(rows: Iterable[tuple[str, int, bytes]]) -> Contents:
         if event.into:
             contents.merged[event.object] = event.into
     contents.recent.extend(contents.objects.values())
+    contents.catalogue.refresh()
     return contents
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from sgg_perception.geometry.parts import MOUNTED
-from sgg_perception.world.class_facts import (
+from sgg_perception.geometry.class_facts import (
     CONTAINERS,
     FLOOR_STANDING,
     LONGEST_SIDE,
+    MOUNTED,
     TABLES,
 )
 from sgg_perception.world.contents import Contents
@@ -16,6 +16,7 @@ from sgg_perception.world.grid_index import around
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.level import SAME_HEIGHT, Level
 from sgg_perception.world.upright_box import between, bottom_of, corners, outside_by, top_of
+from sgg_perception.world.wholes import whole_of
 
 _SUNK, _HOVERING = 0.05, 0.07
 """How far under and over a surface the lowest points of what stands on it may be measured."""
@@ -35,7 +36,8 @@ def choose_owner(contents: Contents, level: Level) -> None:
         _, _, z, length, width, height, _ = landmark.measured.tolist()
         covered = length * width / level.area
         least = 0.15 if landmark.label in TABLES else 0.5
-        if not landmark.id or covered < least or abs(z - level.height) > height / 2 + SAME_HEIGHT:
+        is_beside = abs(z - level.height) > height / 2 + SAME_HEIGHT
+        if not landmark.id or landmark.part_of or covered < least or is_beside:
             continue
         points = landmark.shape.points
         at_height = points[abs(points[:, 2] - level.height) < _CONTACT, :2]
@@ -54,8 +56,9 @@ def choose_owner(contents: Contents, level: Level) -> None:
 
 
 def settle(contents: Contents, landmark: Landmark) -> None:
-    """Find its supporter, and complete its box from what was measured."""
+    """Find its whole or its supporter, and complete its box from what was measured."""
     landmark.settled_update = contents.updates
+    _choose_whole(contents, landmark)
     box = landmark.measured
     x, y = box[:2].tolist()
     levels = [level for level in contents.level_index.near(around(x, y, 0.5)) if level.id]
@@ -68,9 +71,9 @@ def settle(contents: Contents, landmark: Landmark) -> None:
     landmark.on, landmark.inside, landmark.surface, landmark.box = None, False, None, box
     others = [level for level in levels if level not in own]
     level = None
-    if landmark.label in FLOOR_STANDING:
+    if landmark.label in FLOOR_STANDING and not landmark.part_of:
         level = _floor_under(landmark, others)
-    elif landmark.label not in MOUNTED:
+    elif landmark.label not in MOUNTED and not landmark.part_of:
         level = _level_under(landmark, others)
         base, landmark.inside = _object_under(contents, landmark, level)
         if base is not None:
@@ -82,6 +85,16 @@ def settle(contents: Contents, landmark: Landmark) -> None:
             landmark.on = level.owner
     if before != (landmark.on, landmark.inside, landmark.surface) or box is not landmark.measured:
         contents.put(landmark)
+
+
+def _choose_whole(contents: Contents, landmark: Landmark) -> None:
+    whole = whole_of(contents, landmark)
+    if landmark.part_of != (whole and whole.id):
+        landmark.part_of = whole.id if whole else None
+        contents.touch("object", landmark.id)
+        for other in contents.near(landmark):
+            if landmark.id in (other.part_of, other.on):
+                settle(contents, other)
 
 
 def _floor_under(landmark: Landmark, levels: list[Level]) -> Level | None:
@@ -143,7 +156,7 @@ def _object_under(
             and (other.surface or other.on or its_width > 0.15)
             and not (other.label in FLOOR_STANDING and level is not None)
         )
-        if not (is_in or is_on) or other.label in MOUNTED:
+        if not (is_in or is_on) or other.label in MOUNTED or other.part_of:
             continue
         overhang = outside_by(between(other.box, -1e9, 1e9), box[None, :3])[0]
         if overhang > -0.2 * min(width, its_width) or _carries(contents, landmark, other.id):

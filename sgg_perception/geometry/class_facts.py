@@ -1,6 +1,16 @@
 """What everyone knows about some classes, and depth cannot show."""
 
+from collections.abc import Iterable, Set
+
+import numpy as np
+
+from sgg_perception.geometry.projection import Array
+
 PERSON = "person"
+PARTS = frozenset({"handle", "door", "cabinet door"})
+"""They belong to the thing in whose face they lie."""
+MOUNTED = PARTS | {"window", "curtain", "blinds", "mirror"}
+"""They lie in an upright face, so neither rest on what is below them nor bear what is above."""
 FLOOR_STANDING = frozenset(
     {"chair", "couch", "bed", "bench", "dining table", "counter", "toilet", "refrigerator"}
     | {"bathtub", "door"}
@@ -17,3 +27,7 @@ LONGEST_SIDE = {
     "chair": 1.5,
 }
 """In metres, with room for error. Anything longer is not of that class."""
+
+
+def are_among(labels: Iterable[str], classes: Set[str]) -> Array:
+    return np.array([label in classes for label in labels], bool)

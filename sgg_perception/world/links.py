@@ -1,0 +1,30 @@
+"""Which object of the world each node of a camera's graph shows, and what the graph gains by it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+
+from sgg_perception.geometry.projection import Array
+from sgg_perception.world.contents import Contents
+from sgg_perception.world.landmark import Landmark
+
+Links = dict[int, Landmark]
+"""By the ids of one camera's nodes."""
+
+
+def steady(
+    contents: Contents, links: Links, ids: Sequence[int], solids: Array, moving: Set[int]
+) -> dict[int, int | None]:
+    """Put the objects' boxes of the nodes at rest in `solids`. Returns what each node is on."""
+    rows: dict[int, Landmark] = {}
+    for row, (node, is_placed) in enumerate(zip(ids, solids["valid"].tolist(), strict=True)):
+        landmark = contents.resolve(links[node].id) if node in links else None
+        if landmark and landmark.is_in_place and is_placed and node not in moving:
+            rows[row] = landmark
+    if rows:
+        solids["low"][list(rows)], solids["high"][list(rows)] = zip(
+            *(landmark.extent() for landmark in rows.values()), strict=True
+        )
+    # Of two nodes that show one table, the older carries what is on it.
+    nodes: dict[int | None, int] = {rows[row].id: ids[row] for row in reversed(rows)}
+    return {ids[row]: None if each.inside else nodes.get(each.on) for row, each in rows.items()}
