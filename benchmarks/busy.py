@@ -1,12 +1,12 @@
-"""A frame's time beside other programs, with default threads and with one.
+"""The median and the worst frame beside other programs, with default threads and with one.
 
 scripts/env python -m benchmarks.busy
 """
 
+import signal
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,35 +27,43 @@ print(flush=True)
 while True: pipeline(picture)
 """
 VIDEO_FRAMES = 60
+ONSETS = 3
 
 
 @contextmanager
-def beside(programs):
-    """Each is Python code, which prints a line once it is at work."""
+def paused(programs):
+    """Each is Python code, which prints a line once it is at work. It is then held still."""
     started = [
         subprocess.Popen([sys.executable, "-c", p], stdout=subprocess.PIPE) for p in programs
     ]
     try:
         for process in started:
             process.stdout.readline()
-        yield
+            process.send_signal(signal.SIGSTOP)
+        yield started
     finally:
         for process in started:
             process.kill()
             process.communicate()
 
 
-def frame_times(pipelines, image, frames):
-    """Each pipeline's milliseconds, in two turns. A turn's first frame finds the load changed."""
-    times = [[] for _ in pipelines]
-    for _ in range(2):
-        for pipeline, own in zip(pipelines, times, strict=True):
-            pipeline(image)
-            for _ in range(frames // 2):
-                start = time.perf_counter()
-                pipeline(image)
-                own.append((time.perf_counter() - start) * 1e3)
+def frame_times(pipeline, image, frames, load):
+    """Milliseconds for each frame. The load begins with the first, after one without it."""
+    pipeline(image)
+    for process in load:
+        process.send_signal(signal.SIGCONT)
+    times = [1e3 * median_seconds(lambda: pipeline(image), 1) for _ in range(frames)]
+    for process in load:
+        process.send_signal(signal.SIGSTOP)
     return times
+
+
+def compare(pipelines, image, frames, load):
+    """The table's cells. The pipelines take turns, so that noise hits both alike."""
+    turns = [[frame_times(p, image, frames, load) for p in pipelines] for _ in range(ONSETS)]
+    for statistic in (np.median, np.max):
+        default, one = statistic(turns, axis=(0, 2))
+        yield from (f"{default:.0f}; {one:.0f}", f"{default / one:.2f}")
 
 
 def time_jobs(images, quality):
@@ -75,13 +83,11 @@ def time_jobs(images, quality):
 @click.command(help=__doc__)
 @click.option("--runtime", "runtimes", multiple=True, default=["auto", "onnx", "torch"])
 @click.option("--quality", default="fast")
-@click.option("--frames", default=10)
+@click.option("--frames", default=4, help="After each onset of a load.")
 @click.option("--jobs/--no-jobs", default=True, help="Also time `sgg run --jobs`.")
 def main(runtimes, quality, frames, jobs):
     images = photographs()
-    print(
-        "| runtime | beside | default threads, ms | one thread, ms | ratio |\n" + "| --- " * 5 + "|"
-    )
+    print("| runtime | beside | median ms | ratio | worst ms | ratio |\n" + "| --- " * 6 + "|")
     for runtime in runtimes:
         settings = {"device": "cpu", "runtime": runtime, "quality": quality}
         pipelines = [Pipeline(Config(**settings, threads=threads)) for threads in (0, 1)]
@@ -91,11 +97,10 @@ def main(runtimes, quality, frames, jobs):
             "another pipeline": [PIPELINE.format(settings=settings)],
             "two busy processes for each core": [SPIN] * 2 * usable_cores(),
         }
-        for load, programs in loads.items():
-            with beside(programs):
-                default, one = map(np.median, frame_times(pipelines, images[0], frames))
-            figures = f"{default:.0f} | {one:.0f} | {default / one:.2f}"
-            print(f"| {pipelines[0].device} | {load} | {figures} |", flush=True)
+        for name, programs in loads.items():
+            with paused(programs) as load:
+                cells = " | ".join(compare(pipelines, images[0], frames, load))
+            print(f"| {pipelines[0].device} | {name} | {cells} |", flush=True)
     if jobs:
         time_jobs(images, quality)
 

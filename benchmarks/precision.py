@@ -1,30 +1,37 @@
 """What each runtime and precision costs in accuracy, against torch in float32 on the CPU.
 
 scripts/env python benchmarks/precision.py DATA [--peers /tmp/peers/bin/python]
+scripts/env python benchmarks/precision.py DATA --only pipeline --path auto:auto --images 40
 """
 
 import json
+import os
 import subprocess
 import tempfile
+from itertools import chain
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 import numpy as np
 import torch
 
-from sgg_perception import Config, Frame, Node, Pipeline, SceneGraph
+from sgg_perception import Config, Node, Pipeline, SceneGraph
 from sgg_perception.coco import CATEGORY_IDS, CLASSES
 from sgg_perception.evaluation.aliases import Names
-from sgg_perception.evaluation.objects import known_ap, unknown_metrics
+from sgg_perception.evaluation.bootstrap import interval
+from sgg_perception.evaluation.objects import Unknowns, known_ap
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.models.backbone_statistics import Statistics
 from sgg_perception.models.backbone_weights import load_detr, load_dinov2
 from sgg_perception.models.hub import CHECKPOINTS
 from sgg_perception.models.protocol import Regions
 from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.engines import OnnxRuntimeEngine, OpenVinoEngine, TorchEngine
+from sgg_perception.models.runtime.engines import OnnxRuntimeEngine, TorchEngine
 from sgg_perception.models.runtime.export import export_onnx
 from sgg_perception.models.runtime.int8 import quantize
+from sgg_perception.models.runtime.network_cache import NetworkCache
+from sgg_perception.models.runtime.openvino_engine import OpenVinoEngine
 from sgg_perception.models.runtime.prepare import cast_parameters
 from sgg_perception.models.runtime.targets import OPENVINO, TORCH, candidate_targets
 from sgg_perception.models.runtime.threads import thread_limit
@@ -45,8 +52,10 @@ for rgb in numpy.load(sys.argv[1]).values():
 """
 
 
-def load(path):
+def load(path, count):
     images = read_annotations(path).images
+    if count and count < len(images):
+        images = [images[index * len(images) // count] for index in range(count)]
     return images, [decode_picture(image.path.read_bytes(), 64) for image in images]
 
 
@@ -86,8 +95,12 @@ def run_backbones(target, pixels):
             engine = TorchEngine(Backbones(target), target)
         else:
             export_onnx(Backbones(target), graph := Path(folder, "backbones.onnx"))
-            kind = OpenVinoEngine if target.runtime == OPENVINO else OnnxRuntimeEngine
-            engine = kind(graph, target, thread_limit())
+            if target.runtime == OPENVINO:
+                with patch.dict(os.environ, XDG_CACHE_HOME=folder):
+                    files, usual = NetworkCache("backbones"), [(480, 640)]
+                engine = OpenVinoEngine(lambda: graph, files, target, thread_limit(), usual)
+            else:
+                engine = OnnxRuntimeEngine(graph, target, thread_limit())
         detections, maps, device = [], [], engine.input_device
         for rgb in pixels:
             found = engine(network_input(rgb, 640, device), torch.ones(1, 2, device=device))
@@ -109,6 +122,39 @@ def stock_detections(peers, pixels):
         yield [names.get(label, "unused") for label in labels], scores, boxes
 
 
+def compare_backbones(configs, coco, pixels, peers):
+    if peers:
+        print(f"transformers: detector AP {detector_ap(stock_detections(peers, pixels), coco):.2f}")
+    plain_maps = None
+    for config in configs:
+        target = candidate_targets(config)[0]
+        detections, maps = run_backbones(target, pixels)
+        plain_maps = maps if plain_maps is None else plain_maps
+        figures = [f"detector AP {detector_ap(detections, coco):.2f}"]
+        for block, cosines in zip((8, 12), torch.cosine_similarity(maps, plain_maps), strict=True):
+            mean, worst = cosines.mean(), cosines.quantile(0.01)
+            figures.append(f"DINOv2 block {block} cosine {mean:.4f} (1st percentile {worst:.3f})")
+        print(f"{target}: {', '.join(figures)}", flush=True)
+
+
+def compare_pipelines(configs, images, pixels):
+    """Unknown objects in percent. Both paths see the same images, so few tell the difference."""
+    print("| | published recall | published precision | recall@10 | AP50 |\n" + "| --- " * 5 + "|")
+    plain, once = None, np.ones(len(images))
+    for config in configs:
+        pipeline = Pipeline(config)
+        assert pipeline.paths()["fallbacks"] == "none", pipeline.paths()
+        graphs = zip(*map(pipeline.with_candidates, pixels), strict=True)
+        published, ranked = (Unknowns(some, images, Names(CLASSES)) for some in graphs)
+        figures = published.recall(), published.precision, ranked.recall(10), ranked.ap50
+        cells = [f"{100 * figure(once):.1f}" for figure in figures]
+        for index, pair in enumerate(zip(figures, plain or (), strict=False)):
+            low, high = interval(lambda times, p=pair: p[0](times) - p[1](times), len(images))
+            cells[index] += f" ({100 * low:+.1f} to {100 * high:+.1f})"
+        plain = plain or figures
+        print(f"| {pipeline.device} | {' | '.join(cells)} |", flush=True)
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option("--peers", type=click.Path(exists=True), help="A Python with transformers and timm.")
@@ -120,32 +166,16 @@ def stock_detections(peers, pixels):
     default=["auto:auto", "onnx:auto", "torch:auto"],
     help="What to compare with torch:fp32.",
 )
-@click.option("--backbones-only", is_flag=True, help="Leave out the whole pipeline's scores.")
-def main(data, peers, paths, backbones_only):
-    coco, coco_pixels = load(data / "coco128/test.json")
-    unknown_sets = {name: load(data / name / "test.json") for name in ("spot", "bin")}
-    if peers:
-        stock = detector_ap(stock_detections(peers, coco_pixels), coco)
-        print(f"transformers: detector AP {stock:.2f}")
+@click.option("--only", type=click.Choice(["backbones", "pipeline"]))
+@click.option("--images", type=int, help="Take this many, evenly spread, from each data set.")
+def main(data, peers, paths, only, images):
     configs = [Config(runtime="torch", precision="fp32", device="cpu")]
     configs += [Config(runtime=p.partition(":")[0], precision=p.partition(":")[2]) for p in paths]
-    plain_maps = None
-    for config in configs:
-        target = candidate_targets(config)[0]
-        detections, maps = run_backbones(target, coco_pixels)
-        plain_maps = maps if plain_maps is None else plain_maps
-        figures = [f"detector AP {detector_ap(detections, coco):.2f}"]
-        for block, cosines in zip((8, 12), torch.cosine_similarity(maps, plain_maps), strict=True):
-            mean, worst = cosines.mean(), cosines.quantile(0.01)
-            figures.append(f"DINOv2 block {block} cosine {mean:.4f} (1st percentile {worst:.3f})")
-        if not backbones_only:
-            pipeline = Pipeline(config)
-            assert pipeline.device == str(target), pipeline.paths()
-            for name, (images, pixels) in unknown_sets.items():
-                graphs = [pipeline.candidates(Frame(rgb)) for rgb in pixels]
-                found = unknown_metrics(graphs, images, CLASSES)
-                figures.append(f"{name} unknown recall@10 {100 * found['recall@10']:.1f}")
-        print(f"{target}: {', '.join(figures)}", flush=True)
+    if only != "pipeline":
+        compare_backbones(configs, *load(data / "coco128/test.json", images), peers)
+    if only != "backbones":
+        sets = [load(data / name / "val.json", images) for name in ("spot", "tools", "nyu")]
+        compare_pipelines(configs, *(list(chain(*parts)) for parts in zip(*sets, strict=True)))
 
 
 if __name__ == "__main__":

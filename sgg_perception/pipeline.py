@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice, product
@@ -16,7 +16,6 @@ from sgg_perception.config import Config
 from sgg_perception.config.stages import DetectionSettings, SensorSettings
 from sgg_perception.detection.detector import Detector
 from sgg_perception.detection.tiles import stitched, tiles_of
-from sgg_perception.detection.weighing import Weigher
 from sgg_perception.detections import Detections
 from sgg_perception.errors import ConfigError, DeviceLostError, InputError
 from sgg_perception.frame import Frame
@@ -24,6 +23,7 @@ from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.models.loading import load_model
 from sgg_perception.models.protocol import SceneModel
+from sgg_perception.models.resize import CAMERA_SIZES
 from sgg_perception.models.runtime.cuda_graph import CALLS_TO_CAPTURE, Graphed
 from sgg_perception.models.runtime.device import choose_device, watching_device
 from sgg_perception.models.runtime.engines import Engine
@@ -39,7 +39,6 @@ from sgg_perception.world.model import World
 Image = NDArray[np.uint8] | Frame
 _log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-_CAMERA_SIZES = (480, 640), (360, 640)  # only their shapes matter: 4:3 and 16:9
 
 
 class Pipeline:
@@ -65,7 +64,6 @@ class Pipeline:
         self._engine: Engine | None = getattr(self.model, "engine", None)
         self._reads_pixels: bool = getattr(self.model, "reads_pixels", True)
         self._prepare = FramePreparer(self.config.only(SensorSettings), may_turn=self._reads_pixels)
-        self._weigher = Weigher(self.model, self.config.only(DetectionSettings))
         self.reconfigure(self.config)
 
     def __call__(self, image: Image) -> SceneGraph:
@@ -111,13 +109,14 @@ class Pipeline:
 
         return [f if isinstance(f, Exception) else _attempt(partial(finish, f)) for f in prepared]
 
-    def warm_up(self, batch: int = 1, sizes: Sequence[tuple[int, int]] = _CAMERA_SIZES) -> None:
+    def warm_up(self, batch: int = 1, sizes: Sequence[tuple[int, int]] = CAMERA_SIZES) -> None:
         """Compile and capture now for these heights and widths, in batches of up to `batch`.
 
         Only the default model is shown built-in pictures.
         """
         if self._engine is None:
             return
+        self._engine.compile_ahead()
         calls = CALLS_TO_CAPTURE if self._engine.input_device.type == "cuda" else 1
         for size, count in product(sizes, range(1, min(batch, self.batch_size) + 1)):
             for _ in range(calls):
@@ -126,16 +125,15 @@ class Pipeline:
     def paths(self) -> dict[str, str]:
         """What is in use so far, and why anything faster is not."""
         network = self._engine.graphs if self._engine else None
-        kernels = list(kernel_problems.values())
+        inference, kernels = self._detector.weigher.graphs, list(kernel_problems.values())
         dropped = [
             *getattr(self.model, "dropped", ()),
-            *(graphs.problem for graphs in (network, self._weigher.graphs) if graphs),
+            *(graphs.problem for graphs in (network, inference) if graphs),
             *kernels,
         ]
         return {
             "network": self.device + _in_graphs(network),
-            "inference": ("Triton" if "" in kernels else "torch")
-            + _in_graphs(self._weigher.graphs),
+            "inference": ("Triton" if "" in kernels else "torch") + _in_graphs(inference),
             "weights": getattr(self.model, "fingerprint", self.config.model),
             "fallbacks": "; ".join(dict.fromkeys(filter(None, dropped))) or "none",
         }
@@ -163,10 +161,8 @@ class Pipeline:
         if fixed := config.fixed_changes(self.config):
             raise ConfigError(f"{fixed[0]} cannot change while the pipeline runs")
         labels = self._other_labels(config) if config.classes or config.ignore_classes else ()
-        detection = config.only(DetectionSettings)
-        self._detector = Detector(self.model, detection, labels)
-        if not self._weigher.serves(detection):
-            self._weigher = Weigher(self.model, detection)
+        earlier: Detector | None = getattr(self, "_detector", None)
+        self._detector = Detector(self.model, config.only(DetectionSettings), labels, earlier)
         self.config = self.scene.config = config
 
     def _other_labels(self, config: Config) -> Collection[str]:
@@ -202,19 +198,23 @@ class Pipeline:
 
     def _weigh_batch(self, frames: Sequence[Frame], timed_over: int) -> list[Detections]:
         device = self._engine.target.device if self._engine else getattr(self.model, "device", None)
-        with watching_device(device), torch_threads(self._torch_threads()):
+        with watching_device(device), self._torch_threads():
             with self._timed("model", timed_over):
                 if len(frames) > 1 and hasattr(self.model, "batch"):
                     found = self.model.batch(frames)
                 else:
                     found = list(map(self.model, frames))
             with self._timed("open_set", timed_over):
-                return list(map(self._detector.finish, self._weigher.batch(found), frames))
+                weighed = self._detector.weigher.batch(found)
+                return list(map(self._detector.finish, weighed, frames))
 
-    def _torch_threads(self) -> int:
-        if self._engine and self._engine.target.runtime != TORCH:
-            return 1  # or torch's would spin on the cores that the runtime's own need
-        return self.config.threads or self._free_cores.threads()
+    def _torch_threads(self) -> AbstractContextManager[None]:
+        target = self._engine.target if self._engine else None
+        if target and target.runtime != TORCH:
+            return torch_threads(1)  # or torch's would spin on the cores that the runtime's need
+        if self.config.threads:
+            return torch_threads(self.config.threads)
+        return self._free_cores.followed()
 
     def _graph(self, regions: Detections, frame: Frame, timed_over: int) -> SceneGraph:
         with self._timed("objects", timed_over):

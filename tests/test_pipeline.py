@@ -192,15 +192,15 @@ def test_a_batch_is_weighed_in_one_call_and_each_frame_gets_its_own_result(monke
 )
 def test_only_a_setting_that_changes_the_inference_has_it_captured_anew(change, is_kept):
     pipeline = Pipeline(model=Scripted([CUP]))
-    graphs = pipeline._weigher.graphs
+    graphs = pipeline._detector.weigher.graphs
     pipeline.reconfigure(pipeline.config.updated(change))
-    assert (pipeline._weigher.graphs is graphs) == is_kept
+    assert (pipeline._detector.weigher.graphs is graphs) == is_kept
 
 
 @pytest.mark.parametrize(("threads", "expected"), [(0, 3), (5, 5)])
 def test_the_model_runs_on_the_free_cores_unless_threads_is_set(monkeypatch, threads, expected):
     used = []
-    monkeypatch.setattr(FreeCores, "threads", lambda _: 3)
+    monkeypatch.setattr(FreeCores, "threads", lambda *_: 3)
     monkeypatch.setattr(
         Scripted, "__call__", lambda self, _: used.append(torch.get_num_threads()) or self.regions
     )

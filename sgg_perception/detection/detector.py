@@ -21,16 +21,22 @@ from sgg_perception.sensors.upright import source_boxes
 
 class Detector:
     def __init__(
-        self, model: SceneModel, settings: DetectionSettings, other_labels: Collection[str] = ()
+        self,
+        model: SceneModel,
+        settings: DetectionSettings,
+        other_labels: Collection[str] = (),
+        earlier: "Detector | None" = None,
     ) -> None:
+        """It takes over the weigher of an `earlier` one, with its CUDA graphs, if that serves."""
         self._settings = settings
         self._fixtures = fixtures_among(model.classes)
-        self._weigh = Weigher(model, settings)
+        kept = earlier.weigher if earlier and earlier.weigher.serves(settings) else None
+        self.weigher: Weigher = kept or Weigher(model, settings)
         self._filters = Filters(settings, {*model.classes, UNKNOWN, *other_labels})
 
     def weigh(self, regions: Regions, frame: Frame) -> Detections:
         """Every region, in the model's order."""
-        return self.finish(self._weigh(regions), frame)
+        return self.finish(self.weigher(regions), frame)
 
     def finish(self, weighed: Detections, frame: Frame) -> Detections:
         """Give the inference's result boxes within the image, confidences and labels."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from copy import deepcopy
 from pathlib import Path
 
 from sgg_perception.config.model import ModelSettings
@@ -21,11 +22,13 @@ class Bundle:
         shipped = shipped_heads(settings.quality), SHIPPED_RELATIONS, SHIPPED_STATISTICS
         chosen = settings.proposal_weights, settings.relation_model, settings.statistics_file
         files = [Path(c).expanduser() if c else s for c, s in zip(chosen, shipped, strict=True)]
-        self._heads_file, self.relations_file, statistics_file = files
+        heads_file, self.relations_file, statistics_file = files
 
-        heads = load_heads(self._heads_file)
-        self.classes = heads.classes
-        self.predicates = load_relation_model(str(self.relations_file), self.classes).predicates
+        self._heads = heads = load_heads(heads_file)
+        if heads.layout.relation_model != file_digest(self.relations_file):
+            heads.pairs = None  # its corrections would be wrong for another relation model
+        self._relations = load_relation_model(str(self.relations_file), heads.classes)
+        self.classes, self.predicates = heads.classes, self._relations.predicates
         reads = {name.partition(".")[0] for name in heads.layout.reads}
         self.folders = {
             name: getattr(settings, checkpoint.setting)
@@ -53,14 +56,11 @@ class Bundle:
 
     def network(self) -> SceneNetwork:
         """A new one, in float32 on the CPU."""
-        heads = load_heads(self._heads_file)
-        if heads.layout.relation_model != file_digest(self.relations_file):
-            heads.pairs = None  # its corrections would be wrong for another relation model
         return SceneNetwork(
             load_detr(self.folders["detr"]),
             load_dinov2(self.folders["dinov2"]) if "dinov2" in self.folders else None,
-            heads,
-            load_relation_model(str(self.relations_file), self.classes),
+            deepcopy(self._heads),
+            deepcopy(self._relations),
             Statistics.load().appearance_scale,
             self._settings.max_regions,
         ).eval()

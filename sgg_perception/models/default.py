@@ -4,13 +4,11 @@ import logging
 from collections.abc import Sequence
 from itertools import groupby
 
-import torch
-
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.frame import Frame
 from sgg_perception.models.bundle import Bundle
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.resize import input_shape, network_input
+from sgg_perception.models.resize import input_shape
 from sgg_perception.models.runtime.start import start_engine
 
 _log = logging.getLogger(__name__)
@@ -30,7 +28,6 @@ class DetrModel:
     def __call__(self, frame: Frame) -> Regions:
         return self.batch([frame])[0]
 
-    @torch.inference_mode()
     def batch(self, frames: Sequence[Frame]) -> list[Regions]:
         """On a GPU the results stay there, and may still be being computed."""
         shapes = [input_shape(frame.height, frame.width, self._long_side) for frame in frames]
@@ -40,15 +37,6 @@ class DetrModel:
             alike = list(group)
             for start in range(0, len(alike), self.batch_size):
                 chosen = alike[start : start + self.batch_size]
-                found |= zip(chosen, self._run([frames[index] for index in chosen]), strict=True)
+                seen = self.engine.look([frames[index].rgb for index in chosen], self._long_side)
+                found |= zip(chosen, seen, strict=True)
         return [found[index] for index in range(len(frames))]
-
-    def _run(self, frames: Sequence[Frame]) -> list[Regions]:
-        device = self.engine.input_device
-        sizes = torch.tensor([(f.width, f.height) for f in frames], dtype=torch.float32).to(device)
-        images = torch.cat([network_input(f.rgb, self._long_side, device) for f in frames])
-        fields = self.engine(images, sizes)
-        return [
-            Regions(*(None if values is None else values[row] for values in fields))
-            for row in range(len(frames))
-        ]

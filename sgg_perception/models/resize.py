@@ -11,6 +11,8 @@ from torch.nn import functional
 
 from sgg_perception.models.backbones.detr import STRIDE
 
+CAMERA_SIZES = (480, 640), (360, 640)
+"""The heights and widths of most cameras, of which only the shapes matter: 4:3 and 16:9."""
 SMALLEST_INPUT = 128, 256
 """No input has fewer pixels, so that the heads always have enough cells to choose from."""
 _LEAST_LONG_SIDE = 224

@@ -1,6 +1,7 @@
 """The runtimes behind one call: network inputs and source sizes in, batched `Regions` out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from torch import Tensor, nn
 
 from sgg_perception.errors import ModelError
 from sgg_perception.models.protocol import Regions
+from sgg_perception.models.resize import network_input
 from sgg_perception.models.runtime.cuda_graph import Graphed
 from sgg_perception.models.runtime.device import CPU
 from sgg_perception.models.runtime.export import INPUTS
-from sgg_perception.models.runtime.libraries import import_onnxruntime, import_openvino
+from sgg_perception.models.runtime.libraries import import_onnxruntime
 from sgg_perception.models.runtime.prepare import prepare
 from sgg_perception.models.runtime.targets import GPU_PROVIDERS, ONNX_RUNTIME, TENSORRT, Target
 
@@ -32,6 +34,20 @@ class Engine(ABC):
     @abstractmethod
     def __call__(self, images: Tensor, source_sizes: Tensor) -> Regions: ...
 
+    @torch.inference_mode()
+    def look(self, pictures: Sequence[NDArray[np.uint8]], long_side: int) -> list[Regions]:
+        """The regions of each. They are one batch, so the network sees them all in one shape."""
+        device = self.input_device
+        sizes = torch.tensor([rgb.shape[1::-1] for rgb in pictures], dtype=torch.float32).to(device)
+        fields = self(torch.cat([network_input(rgb, long_side, device) for rgb in pictures]), sizes)
+        return [
+            Regions(*(None if values is None else values[row] for values in fields))
+            for row in range(len(pictures))
+        ]
+
+    def compile_ahead(self) -> None:  # noqa: B027 (most have nothing to compile)
+        """Do now what the first image of some shape would otherwise have to wait for."""
+
 
 class TorchEngine(Engine):
     """Its results stay on the device, and may still be being computed."""
@@ -46,7 +62,7 @@ class TorchEngine(Engine):
         return Regions(*self._run(images, source_sizes))
 
 
-class _ExportedEngine(Engine):
+class ExportedEngine(Engine):
     def __call__(self, images: Tensor, source_sizes: Tensor) -> Regions:
         pixels = images.permute(0, 2, 3, 1).contiguous()
         outputs = self._run(dict(zip(INPUTS, (pixels.numpy(), source_sizes.numpy()), strict=True)))
@@ -56,27 +72,7 @@ class _ExportedEngine(Engine):
     def _run(self, inputs: Arrays) -> Arrays: ...
 
 
-class OpenVinoEngine(_ExportedEngine):
-    def __init__(self, graph: Path, target: Target, threads: int) -> None:
-        self.target = target
-        options = {
-            "CACHE_DIR": str(graph.with_suffix(".openvino")),
-            "INFERENCE_NUM_THREADS": threads,
-            "NUM_STREAMS": 1,
-            # Left to itself, it would also round boxes and scores to half precision.
-            "INFERENCE_PRECISION_HINT": "f32",
-            # Pinned to a core that another program is using, one thread would hold up all.
-            "ENABLE_CPU_PINNING": False,
-        }
-        compiled = import_openvino().Core().compile_model(str(graph), "CPU", options)
-        self._names = [min(port.names & set(Regions._fields)) for port in compiled.outputs]
-        self._request = compiled.create_infer_request()
-
-    def _run(self, inputs: Arrays) -> Arrays:
-        return dict(zip(self._names, self._request.infer(inputs).to_tuple(), strict=True))
-
-
-class OnnxRuntimeEngine(_ExportedEngine):
+class OnnxRuntimeEngine(ExportedEngine):
     def __init__(self, graph: Path, target: Target, threads: int) -> None:
         self.target = target
         onnxruntime = import_onnxruntime()

@@ -11,6 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+_MANY_CHANNELS = 8
+
 
 def _argsort(
     values: Tensor, dim: int = -1, descending: bool = False, stable: bool = True
@@ -47,6 +49,28 @@ def _max_pool2d(grid: Tensor, *layout: Any, **options: Any) -> Tensor:
     return result
 
 
+def _grid_sample(grid: Tensor, points: Tensor, **options: Any) -> Tensor:
+    """For one image. It gathers whole cells, where the runtimes go channel by channel."""
+    channels, (rows, columns) = int(grid.shape[1]), grid.shape[2:]
+    if channels < _MANY_CHANNELS:
+        return functional.grid_sample(grid, points, **options)
+    x, y = points.reshape(-1, 2).unbind(1)
+    (across, x_weights), (down, y_weights) = _neighbours(x, columns), _neighbours(y, rows)
+    corners = (down[:, None] * columns + across).long().reshape(4, -1)
+    weights = (y_weights[:, None] * x_weights).reshape(4, -1, 1)
+    cells = grid.permute(0, 2, 3, 1).reshape(-1, channels)
+    first, *others = (cells.index_select(0, corners[i]) * weights[i] for i in range(4))
+    return sum(others, first).reshape(*points.shape[:3], channels).permute(0, 3, 1, 2)
+
+
+def _neighbours(places: Tensor, cells: Any) -> tuple[Tensor, Tensor]:
+    """The two cells around each place in -1 to 1, and their weights, which are 0 off the grid."""
+    places = ((places + 1) * cells - 1) / 2
+    around = torch.stack([places.floor(), places.floor() + 1])
+    inside = torch.minimum(around.clamp(min=0), torch.zeros_like(around) + (cells - 1))
+    return inside, (1 - (around - places).abs()) * (around == inside)
+
+
 def _matmul(first: Tensor, second: Tensor) -> Tensor:
     """Outside attention, OpenVINO may take a bf16 kernel that is 30 times slower than float32's."""
     if first.dtype == torch.bfloat16 and first.ndim < 4:
@@ -57,9 +81,9 @@ def _matmul(first: Tensor, second: Tensor) -> Tensor:
 def _attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """The form that the runtimes know, and fuse into one kernel."""
     scale: float = int(queries.shape[3]) ** -0.5
-    if queries.dtype == torch.float16:  # whose range the unscaled logits could leave
-        return (queries * scale @ keys.transpose(2, 3)).softmax(-1) @ values
-    return (queries @ keys.transpose(2, 3) * scale).softmax(-1) @ values
+    # Unscaled logits could leave float16's range. And standing between the keys' two
+    # transpositions, the scale keeps them from merging into one that is slow.
+    return (queries @ (keys * scale).transpose(2, 3)).softmax(-1) @ values
 
 
 _EQUIVALENTS: dict[Any, Callable[..., Tensor]] = {
@@ -67,6 +91,7 @@ _EQUIVALENTS: dict[Any, Callable[..., Tensor]] = {
     Tensor.chunk: _chunk,
     torch.gru_cell: _gru_cell,
     functional.max_pool2d: _max_pool2d,
+    functional.grid_sample: _grid_sample,
     Tensor.matmul: _matmul,
     functional.scaled_dot_product_attention: _attention,
     Tensor.tile: lambda values, times: torch.cat([values] * times, -1),

@@ -13,7 +13,7 @@ from torch.nn import functional
 from sgg_perception.models.backbones.resnet import Conv, Stem
 from sgg_perception.models.backbones.transformer import Linear
 from sgg_perception.models.runtime.device import top_weight_level
-from sgg_perception.models.runtime.targets import OPENVINO, Target
+from sgg_perception.models.runtime.targets import Target
 
 _LEVELS = 255
 _SIGNED_ZERO = 128
@@ -26,12 +26,10 @@ class Kernels(NamedTuple):
     """Of the weights."""
     half: torch.dtype
     """The type that attention runs in."""
-    add_skips: bool
-    """Whether a convolution adds its skip connection before it rounds."""
 
     @classmethod
     def of(cls, target: Target) -> "Kernels":
-        return cls(top_weight_level(), target.dtype, target.runtime == OPENVINO)
+        return cls(top_weight_level(), target.dtype)
 
 
 class _Rounded(torch.autograd.Function):
@@ -109,7 +107,7 @@ class Int8Conv(nn.Module):
         limit = ranges.get("limit")
         self.output = None if limit is None else _Activations(float(limit), not conv.relu)
         self.before_skip: nn.Module = nn.Identity()
-        if "limit_before_skip" in ranges and not kernels.add_skips:
+        if "limit_before_skip" in ranges:  # without it no runtime fuses the sum at a fixed shape
             self.before_skip = _Activations(float(ranges["limit_before_skip"]), signed=True)
 
     def forward(self, features: Tensor, skip: Tensor | None = None) -> Tensor:

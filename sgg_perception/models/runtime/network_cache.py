@@ -44,8 +44,10 @@ class NetworkCache:
     def file(self, name: str, write: Callable[[Path], None]) -> Path:
         """The file of this name, which `write` makes unless it is there whole."""
         path, receipt = self.folder / name, self.folder / f"{name}.sha256"
+        self.folder.mkdir(parents=True, exist_ok=True)  # it may be deleted at any time
         with self.lock:
             if not (path.exists() and receipt.exists() and receipt.read_bytes() == _digest(path)):
+                path.unlink(missing_ok=True)  # a running process may have it mapped
                 write(path)
                 receipt.write_bytes(_digest(path))
         return path

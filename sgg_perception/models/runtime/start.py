@@ -6,24 +6,19 @@ from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
-import torch
 from safetensors.torch import load_file, save_file
 
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.errors import ModelError, in_one_line
 from sgg_perception.models.bundle import Bundle
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.resize import network_input
-from sgg_perception.models.runtime.engines import (
-    Engine,
-    OnnxRuntimeEngine,
-    OpenVinoEngine,
-    TorchEngine,
-)
+from sgg_perception.models.resize import CAMERA_SIZES, input_shape
+from sgg_perception.models.runtime.engines import Engine, OnnxRuntimeEngine, TorchEngine
 from sgg_perception.models.runtime.export import export_onnx
 from sgg_perception.models.runtime.int8 import Kernels, quantize
-from sgg_perception.models.runtime.libraries import import_onnxruntime, import_openvino
+from sgg_perception.models.runtime.libraries import import_onnxruntime
 from sgg_perception.models.runtime.network_cache import NetworkCache
+from sgg_perception.models.runtime.openvino_engine import OpenVinoEngine
 from sgg_perception.models.runtime.prepare import cast_parameters
 from sgg_perception.models.runtime.self_check import check_picture, disagreement
 from sgg_perception.models.runtime.targets import (
@@ -65,7 +60,7 @@ def _first_sound_engine(
     plain = Regions(**load_file(files.file("plain.safetensors", partial(_write_plain, bundle))))
     for target in targets:
         try:
-            engine = _build(bundle, target, files, threads)
+            engine = _build(bundle, target, files, threads, settings.image_size)
             problem = disagreement(_look(engine), plain)
         except Exception as error:  # each library has errors of its own
             problem = in_one_line(error)
@@ -76,26 +71,26 @@ def _first_sound_engine(
     raise ModelError(f"nothing runs the network on {targets[-1].device}. {dropped[-1]}")
 
 
-def _build(bundle: Bundle, target: Target, files: NetworkCache, threads: int) -> Engine:
+def _build(
+    bundle: Bundle, target: Target, files: NetworkCache, threads: int, image_size: int
+) -> Engine:
     if target.runtime == TORCH:
         return TorchEngine(bundle.network(), target)
-    is_openvino = target.runtime == OPENVINO
-    (import_openvino if is_openvino else import_onnxruntime)()  # fails sooner than an export
     kernels = Kernels.of(target) if target.precision == "int8" else ()
     name = "-".join(map(str, (target.precision, *kernels))).replace("torch.", "") + ".onnx"
-    graph = files.file(name, partial(_write_graph, bundle, target))
+    graph = partial(files.file, name, partial(_write_graph, bundle, target))
+    if target.runtime == OPENVINO:
+        shapes = [input_shape(*size, image_size) for size in CAMERA_SIZES]
+        return OpenVinoEngine(graph, files, target, threads, shapes)
+    import_onnxruntime()  # fails sooner than an export
     if target.runtime == TENSORRT:
         _log.warning("TensorRT takes minutes to build for each image size that is new to it.")
-    with files.lock:  # the runtimes keep what they compile beside the graph
-        return (OpenVinoEngine if is_openvino else OnnxRuntimeEngine)(graph, target, threads)
+    with files.lock:  # TensorRT keeps what it compiles beside the graph
+        return OnnxRuntimeEngine(graph(), target, threads)
 
 
-@torch.inference_mode()
 def _look(engine: Engine) -> Regions:
-    picture, device = check_picture(), engine.input_device
-    size = torch.tensor([picture.shape[1::-1]], dtype=torch.float32, device=device)
-    regions = engine(network_input(picture, _CHECKED_SIZE, device), size)
-    return Regions(*(None if values is None else values[0] for values in regions))
+    return engine.look([check_picture()], _CHECKED_SIZE)[0]
 
 
 def _write_plain(bundle: Bundle, path: Path) -> None:

@@ -6,6 +6,7 @@ program makes a frame several times slower than a single thread would be.
 
 import math
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,11 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from torch.nn.modules.module import register_module_forward_pre_hook
 
 from sgg_perception.cores import usable_cores
 
 _STAT = Path("/proc/stat")
-_WINDOW = 0.2  # seconds; the kernel counts in hundredths
+_WINDOW = 0.03  # seconds; the kernel counts in hundredths
 _TOLERATED_LOAD = 0.3  # of a core
 
 
@@ -29,14 +31,11 @@ def thread_limit() -> int:
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
-    if count == before:  # setting it empties torch's cache of kernels
-        yield
-        return
-    torch.set_num_threads(count)
+    _set_threads(count)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        _set_threads(before)
 
 
 class Usage(NamedTuple):
@@ -55,11 +54,31 @@ class FreeCores:
         self._last = _usage()
         self._free = math.inf
 
-    def threads(self) -> int:
+    def threads(self, limit: int) -> int:
         if self._last and time.monotonic() - self._last.clock >= _WINDOW and (now := _usage()):
             clock, idle, own = (new - old for new, old in zip(now, self._last, strict=True))
             self._last, self._free = now, (idle + own) / clock
-        return max(1, int(min(thread_limit(), self._free + _TOLERATED_LOAD)))
+        return max(1, int(min(limit, self._free + _TOLERATED_LOAD)))
+
+    @contextmanager
+    def followed(self) -> Iterator[None]:
+        """In this block torch has a thread for each free core.
+
+        That is looked at again before each layer, as a load may begin in the middle of a frame.
+        """
+        limit, owner = thread_limit(), threading.get_ident()
+
+        def adjust(*_: object) -> None:
+            if threading.get_ident() == owner:
+                _set_threads(self.threads(limit))
+
+        with torch_threads(self.threads(limit)), register_module_forward_pre_hook(adjust):
+            yield
+
+
+def _set_threads(count: int) -> None:
+    if count != torch.get_num_threads():  # setting it empties torch's cache of kernels
+        torch.set_num_threads(count)
 
 
 def _usage() -> Usage | None:

@@ -14,6 +14,11 @@ CALLS = {
     "half attention": lambda x: functional.scaled_dot_product_attention(*[x[None].half()] * 3),
     "matmul": lambda x: x.bfloat16() @ x.bfloat16().mT,
     "shapes": lambda x: x.tile(2).unflatten(-1, (-1, 3)).diff(),
+    "samples": lambda x: functional.grid_sample(
+        x.repeat(4, 1, 1)[None] * torch.arange(8.0)[:, None, None],
+        x.view(1, 4, 6, 2),  # a third of these lie off the grid
+        align_corners=False,
+    ),
     "addcmul": lambda x: torch.addcmul(x, x + 1, x + 2),
 }
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -26,6 +27,12 @@ def test_the_networks_that_were_used_last_are_kept():
     for key in "ag":
         NetworkCache(key)
     assert sorted(folder.name for folder in cache_root().iterdir()) == list("acdefg")
+
+
+def test_the_folder_may_be_deleted_while_a_pipeline_runs():
+    cache = NetworkCache("a")
+    shutil.rmtree(cache_root())
+    assert cache.file("graph", lambda path: path.write_text("whole")).read_text() == "whole"
 
 
 def test_a_home_that_cannot_be_written_only_makes_starts_slow(tmp_path, caplog):

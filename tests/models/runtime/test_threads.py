@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -23,8 +24,24 @@ from sgg_perception.models.runtime.threads import FreeCores, Usage, torch_thread
 def test_threads_follow_the_cores_that_others_leave(monkeypatch, limit, idle, own, expected):
     readings = iter([Usage(-9.0, 50.0, 7.0), Usage(-7.0, 50 + 2 * idle, 7 + 2 * own)])
     monkeypatch.setattr(threads, "_usage", readings.__next__)
-    monkeypatch.setattr(threads, "thread_limit", lambda: limit)
-    assert FreeCores().threads() == expected
+    assert FreeCores().threads(limit) == expected
+
+
+def test_a_load_that_begins_within_a_frame_is_met_at_the_next_layer(monkeypatch):
+    free, used, before = iter([3, 3, 1, 1, 3]), [], torch.get_num_threads()
+    monkeypatch.setattr(FreeCores, "threads", lambda *_: next(free))
+
+    class Layer(torch.nn.Module):
+        def forward(self):
+            used.append(torch.get_num_threads())
+
+    with FreeCores().followed():
+        for _ in range(4):
+            Layer()()
+        with ThreadPoolExecutor(1) as pool:  # another pipeline's layers are not this one's to set
+            pool.submit(torch.nn.Identity(), 0).result()
+    Layer()()
+    assert used == [3, 1, 1, 3, before]
 
 
 def test_only_the_cores_that_the_process_may_use_are_counted(monkeypatch, tmp_path):
@@ -37,7 +54,7 @@ def test_only_the_cores_that_the_process_may_use_are_counted(monkeypatch, tmp_pa
 
 def test_a_system_that_does_not_tell_gets_all_threads(monkeypatch, tmp_path):
     monkeypatch.setattr(threads, "_STAT", tmp_path / "absent")
-    assert FreeCores().threads() == threads.thread_limit()
+    assert FreeCores().threads(6) == 6
 
 
 def test_the_callers_own_thread_count_is_given_back():
