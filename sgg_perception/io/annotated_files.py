@@ -7,10 +7,33 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
+from PIL import ExifTags, Image
+
+from sgg_perception.errors import InputError
 from sgg_perception.spelling import composed, path_endings
 
+# HEIC and its kin cannot be decoded, but are listed so that none is passed over in silence.
+NEEDS_CONVERTING = (".heic", ".heif", ".avif", ".jxl", ".dng")
+_PICTURES = (
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".gif",
+)  # fmt: skip
+_ON_ITS_SIDE = range(5, 9)  # EXIF orientations
 _NAMES_TRIED = 20
 _DOWNLOADED = re.compile(r"^[0-9a-f]{8}__")  # Label Studio puts a hash before what it has fetched.
+
+
+def is_picture(path: Path) -> bool:
+    return path.name.lower().endswith(_PICTURES + NEEDS_CONVERTING)
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """The width and height that a viewer shows. The pixels are not decoded."""
+    try:
+        with Image.open(path) as picture:
+            is_turned = picture.getexif().get(ExifTags.Base.Orientation) in _ON_ITS_SIDE
+            return (picture.height, picture.width) if is_turned else picture.size
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} cannot be read as a picture: {error}") from error
 
 
 def locate_pictures(annotations: Path, file_names: Sequence[str]) -> list[Path]:

@@ -76,6 +76,14 @@ def read_annotations(path: Path | str) -> Annotations:
     path = Path(path)
     try:
         document = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from error
+    return annotations_of(document, path)
+
+
+def annotations_of(document: Any, path: Path) -> Annotations:
+    """As `read_annotations`, for what the file at `path` holds."""
+    try:
         if not isinstance(document, dict):
             raise InputError("expected a COCO object with `images`, `categories` and `annotations`")
         if isinstance(version := document.get("sgg_version"), int) and version > FORMAT_VERSION:
@@ -85,8 +93,6 @@ def read_annotations(path: Path | str) -> Annotations:
         raise InputError(f"{path}: {validation_text(error)}") from error
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from error
 
 
 def write_annotations(

@@ -12,6 +12,7 @@ from sgg_perception.config.stages import SensorSettings
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
+from sgg_perception.io.annotated_files import NEEDS_CONVERTING, is_picture
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations
 from sgg_perception.io.bags import Bag, is_bag
 from sgg_perception.io.bags.definitions import GRAPH
@@ -29,11 +30,6 @@ from sgg_perception.sensors.encodings import decode_picture
 PICTURE_SUFFIX = ".graph.jpg"
 """Ends the name of an annotated picture. A folder's own are not taken for its photographs."""
 
-# HEIC and its kin cannot be decoded, but are listed so that none is passed over in silence.
-_NEEDS_CONVERTING = (".heic", ".heif", ".avif", ".jxl", ".dng")
-_PHOTOS = (
-    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".gif",
-)  # fmt: skip
 _VIDEOS = (
     ".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".mpg", ".mpeg", ".mts",
     ".m2ts", ".h264", ".h265", ".hevc", ".ivf", ".flv", ".ogv",
@@ -146,7 +142,7 @@ def _search(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Input]:
         yield Input(path, "bag")
     elif name.endswith(_VIDEOS):
         yield Input(path, "video")
-    elif name.endswith(_PHOTOS + _NEEDS_CONVERTING) and not name.endswith(PICTURE_SUFFIX):
+    elif is_picture(path) and not name.endswith(PICTURE_SUFFIX):
         yield Input(path, "photo")
 
 
@@ -166,7 +162,7 @@ def _search_folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Input]:
 
 def _read_photo(photo: Input, max_megapixels: float) -> Frame | InputError:
     path = photo.path
-    if path.suffix.lower() in _NEEDS_CONVERTING:
+    if path.suffix.lower() in NEEDS_CONVERTING:
         return InputError(f"{path}: {path.suffix[1:].upper()} is not supported: convert it to JPEG")
     try:
         if path.stat().st_size > max_megapixels * 1e6 * _LARGEST_PIXEL + _LARGEST_METADATA:
