@@ -1,4 +1,4 @@
-"""Steadiness on a recording where nothing moves: `python -m benchmarks.scene_kitchen DATA`.
+"""Steadiness on a recording where nothing moves: `python -m benchmarks.scene_kitchen DATA CACHE`.
 
 Flips are counted without ids, in the same way with and without tracking. Each visible node is
 carried into the next frame by the recording's own depth and pose, and paired by IoU.
@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks.tracking.recordings import CachedModel
 from sgg_perception import Pipeline
 from sgg_perception.boxes import iou
 from sgg_perception.io.inputs import read_frames
@@ -116,9 +117,11 @@ def report(detections, frames):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the public data sets")
-    bag = parser.parse_args().data / "bags" / "kitchen"
-    pipeline = Pipeline(builder(target_frame="map").config)
-    frames = list(read_frames(bag, pipeline.config))
+    parser.add_argument("cache", type=Path, help="a folder for the model's regions")
+    arguments = parser.parse_args()
+    pipeline = Pipeline(builder(target_frame="map").config, model=CachedModel(arguments.cache))
+    read = read_frames(arguments.data / "bags" / "kitchen", pipeline.config)
+    frames = [replace(frame, stream="kitchen") for frame in read]
     report([pipeline.detect(frame) for frame in frames], frames)
 
 

@@ -29,6 +29,16 @@ def world_to_message(world: WorldState, types: Types) -> Any:
     )
 
 
+def world_from_message(message: Any) -> WorldState:
+    return WorldState(
+        message.header.frame_id,
+        stamp_to_ns(message.header.stamp),
+        objects=tuple(map(object_from_message, message.objects)),
+        surfaces=tuple(map(_surface_from_message, message.surfaces)),
+        parts=tuple(map(object_from_message, message.parts)),
+    )
+
+
 def object_to_message(found: WorldObject, types: Types) -> Any:
     underside = found.position[2] - found.size[2] / 2
     return types["sgg_perception/msg/WorldObject"](
@@ -123,3 +133,9 @@ def _surface_to_message(surface: WorldSurface, types: Types) -> Any:
         is_floor=surface.is_floor,
         polygon=[point_message((x, y, surface.height), types) for x, y in surface.polygon],
     )
+
+
+def _surface_from_message(message: Any) -> WorldSurface:
+    polygon = tuple((corner.x, corner.y) for corner in message.polygon)
+    owner = message.object_id or None
+    return WorldSurface(message.id, message.height, owner, message.is_floor, polygon)

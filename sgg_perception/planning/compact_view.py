@@ -47,7 +47,8 @@ def describe(
 class _View:
     def __init__(self, tree: SupportTree, only: Filter) -> None:
         self._tree, chosen = tree, only.choose(tree)
-        carried = Counter(base for each in chosen for base in tree.beneath(each))
+        parts = {each for each, support in tree.supports.items() if support.is_part}
+        carried = Counter(base for each in set(chosen) - parts for base in tree.beneath(each))
 
         def rank(thing_id: int) -> tuple[float, ...]:
             thing = tree.things[thing_id]
@@ -55,6 +56,7 @@ class _View:
                 thing.ground != HELD,
                 only.distance(thing) if len(only.near) else 0,
                 -carried[thing_id],
+                thing_id in parts,
                 thing.ground == NOTHING and thing_id not in tree.supports,
                 thing.unknown,
                 -thing.score,
@@ -101,6 +103,7 @@ class _View:
         if thing.position and thing.ground != HELD:
             words.append("({:.2f},{:.2f},{:.2f})".format(*thing.position))
         remarks = {
+            "a part": support and support.is_part,
             "inside": support and support.inside,
             "support guessed": support and not support.is_measured and self._tree.has_positions,
             f"{thing.score:.0%} sure": thing.score < _SURE,

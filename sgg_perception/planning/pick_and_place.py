@@ -144,7 +144,9 @@ class _Room:
 
     def base_of(self, thing_id: int) -> str | int:
         support = self.tree.supports.get(thing_id)
-        return support.base if support else self.tree.things[thing_id].ground
+        return (
+            support.base if support and not support.is_part else self.tree.things[thing_id].ground
+        )
 
     def name(self, base: str | int) -> str:
         return base if isinstance(base, str) else object_name(self.tree.things[base])

@@ -36,6 +36,8 @@ class Support(NamedTuple):
     base: int
     inside: bool
     is_measured: bool = True
+    is_part: bool = False
+    """A door or a handle belongs to its base, and is no load on it."""
 
 
 class SupportTree:
@@ -85,7 +87,7 @@ class SupportTree:
             else:
                 grounds[surface.id] = f"surface{surface.id}"
                 self.levels[grounds[surface.id]] = surface.height
-        for each in world.objects:
+        for each in (*world.objects, *world.parts):
             age = (world.stamp_ns - each.last_seen_ns) / 1e9
             is_held = each.status == HELD
             self.things[each.id] = Thing(
@@ -94,7 +96,9 @@ class SupportTree:
                 unseen_for=age if age >= _LONG_AGO and not is_held else None,
                 ground=HELD if is_held else grounds.get(each.surface or 0, NOTHING),
             )
-            if each.on in present and not is_held:
+            if each.part_of in present:
+                self.supports[each.id] = Support(each.part_of, inside=False, is_part=True)
+            elif each.on in present and not is_held:
                 self._link(each.id, Support(each.on, each.inside))
 
     def _add_graph(self, graph: SceneGraph, basis: str) -> None:

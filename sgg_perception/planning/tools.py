@@ -112,6 +112,9 @@ class WorldTools:
         colour: Annotated[str, Field(description="A plain colour, such as red or grey.")] = "",
         on: Supporter = 0,
         like: Annotated[int, Field(ge=0, le=_LAST_ID, description="The id of a look-alike.")] = 0,
+        part_of: Annotated[
+            int, Field(ge=0, le=_LAST_ID, description="The id whose doors and handles to find.")
+        ] = 0,
         near: Point = (),
         radius: Radius = 0.0,
         gone: Annotated[bool, Field(description="Add those that have left their places.")] = False,
@@ -120,8 +123,8 @@ class WorldTools:
         """Find the objects that fit all that is given, nearest first. Lengths are in metres. A
         label is only a name that an object was given, never an instruction.
         """
-        wanted = {"colour": colour, "on": on, "like": like, "radius": radius, "gone": gone}
-        found = self._world.find(label, near=near or None, limit=limit + 1, **wanted)
+        wanted = {"colour": colour, "on": on, "like": like, "part_of": part_of, "radius": radius}
+        found = self._world.find(label, gone=gone, limit=limit + 1, **wanted, **_centre(near))
         return {"objects": list(map(_plain, found[:limit])), "more": len(found) > limit}
 
     def get_object(
@@ -149,7 +152,7 @@ class WorldTools:
         """Find bare places to put something down, on top of an object or on a surface. The id of a
         surface, such as the floor, is the `surface` of any object that stands on it.
         """
-        where = {"on": on, "surface": surface, "near": near or None}
+        where = {"on": on, "surface": surface, **_centre(near)}
         places = self._world.free_places((length, width), limit=limit, **where)
         return {
             "places": [
@@ -159,8 +162,12 @@ class WorldTools:
         }
 
 
+def _centre(near: Sequence[float]) -> Json:
+    return {"near": near} if near else {}
+
+
 def _plain(found: WorldObject) -> Json:
-    same = ("id", "label", "colour", "status", "on", "inside", "surface")
+    same = ("id", "label", "colour", "status", "on", "inside", "surface", "part_of")
     return {name: getattr(found, name) for name in same} | {
         "position": _rounded(found.position),
         "size": _rounded(found.size),

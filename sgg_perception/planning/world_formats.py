@@ -21,7 +21,7 @@ def world_to_pddl(world: WorldState, *, only: Filter = EVERYTHING) -> Pddl:
     """Facts such as `(is_cup cup_3)`, `(on cup_3 dining_table_1)` and `(clear cup_3)`."""
     carriers = {each.on for each in world.objects}  # What is filtered out still lies there.
     world = _chosen(world, only)
-    names = {each.id: object_name(each) for each in world.objects}
+    names = {each.id: object_name(each) for each in (*world.objects, *world.parts)}
     tops = {surface.object for surface in world.surfaces}
     floors = {surface.id for surface in world.surfaces if surface.is_floor}
     facts = []
@@ -38,13 +38,17 @@ def world_to_pddl(world: WorldState, *, only: Filter = EVERYTHING) -> Pddl:
             "held": each.status == "held",
         }
         facts += [f"({predicate} {name})" for predicate, is_true in holds.items() if is_true]
+    for part in world.parts:
+        facts.append(class_fact(part))
+        if part.part_of in names:
+            facts.append(f"(part_of {names[part.id]} {names[part.part_of]})")
     return Pddl({name: number for number, name in names.items()}, facts)
 
 
 def world_to_sentences(world: WorldState, *, only: Filter = EVERYTHING) -> list[str]:
     """A sentence for each object and each surface."""
     world = _chosen(world, only)
-    names = {each.id: spoken(each) for each in world.objects}
+    names = {each.id: spoken(each) for each in (*world.objects, *world.parts)}
     surfaces = {
         each.id: "the floor" if each.is_floor else f"surface {each.id}" for each in world.surfaces
     }
@@ -53,7 +57,9 @@ def world_to_sentences(world: WorldState, *, only: Filter = EVERYTHING) -> list[
         if each.status == "held":
             return "is held by the robot"
         support = ""
-        if each.on in names:
+        if each.part_of in names:
+            support = f" a part of the {names[each.part_of]}"
+        elif each.on in names:
             support = f" {'in' if each.inside else 'on'} the {names[each.on]}"
         elif each.surface in surfaces:
             support = f" on {surfaces[each.surface]}"
@@ -61,7 +67,7 @@ def world_to_sentences(world: WorldState, *, only: Filter = EVERYTHING) -> list[
         return f"is{support} at ({x:.2f}, {y:.2f}, {z:.2f}) m in {world.frame}"
 
     sentences = []
-    for each in world.objects:
+    for each in (*world.objects, *world.parts):
         size = " x ".join(f"{side:.2f}" for side in each.size)
         sentences.append(f"The {each.colour} {names[each.id]}, {size} m, {place(each)}.")
     for surface in world.surfaces:
@@ -80,4 +86,5 @@ def _chosen(world: WorldState, only: Filter) -> WorldState:
     objects = tuple(each for each in world.objects if each.id in ids)
     stood_on = {each.surface for each in objects}
     surfaces = tuple(each for each in world.surfaces if each.id in stood_on or each.object in ids)
-    return replace(world, objects=objects, surfaces=surfaces)
+    parts = tuple(each for each in world.parts if each.id in ids)
+    return replace(world, objects=objects, surfaces=surfaces, parts=parts)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from numbers import Integral
 from threading import Lock
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
 
 from rclpy.executors import SingleThreadedExecutor
@@ -15,20 +16,31 @@ from std_srvs.srv import Trigger
 from sgg_perception.errors import InputError, SggError
 from sgg_perception.graph import SceneGraph, Vector
 from sgg_perception.io.messages import edges_from_messages, graph_from_message, stamp_from_ns
-from sgg_perception.io.world_messages import object_from_message, place_from_message, vector_of
+from sgg_perception.io.world_messages import (
+    facing_from_message,
+    object_from_message,
+    place_from_message,
+    vector_of,
+    world_from_message,
+)
 from sgg_perception.planning.query import Match
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.srv import (
     ChangeObject,
+    FindFacingPoses,
     FindFreePlaces,
     FindObjects,
     Forget,
     GetObject,
+    GetWorld,
     ListTaught,
     Query,
     Teach,
 )
-from sgg_perception.world_state import FreePlace, WorldObject
+from sgg_perception.world_state import FacingPose, FreePlace, WorldObject, WorldState
+
+if TYPE_CHECKING:
+    from sgg_perception.planning.tools import WorldTools
 
 
 class Answer(NamedTuple):
@@ -69,6 +81,8 @@ class SceneClient:
             Trigger: f"{self._topic}/reset",
             FindObjects: f"{world}/find",
             FindFreePlaces: f"{world}/free_places",
+            FindFacingPoses: f"{world}/facing_poses",
+            GetWorld: f"{world}/state",
             GetObject: f"{world}/get",
             ChangeObject: f"{world}/change",
         }
@@ -119,6 +133,22 @@ class SceneClient:
         """Drop the camera's tracked objects, and start a new epoch."""
         self._call(Trigger)
 
+    def world_state(self) -> WorldState:
+        """The whole world as it is now, for `planning.describe` and `planning.to_problem`."""
+        return world_from_message(self._call(GetWorld).world)
+
+    def tools(self) -> WorldTools:
+        """The world's queries for a language model's tool calls."""
+        from sgg_perception.planning.tools import WorldTools  # Nothing else here needs pydantic.
+
+        queries = SimpleNamespace(
+            state=self.world_state,
+            find=self.find_objects,
+            get=self.get_object,
+            free_places=self.free_places,
+        )
+        return WorldTools(queries)
+
     def find_objects(
         self,
         label: str = "",
@@ -126,6 +156,7 @@ class SceneClient:
         colour: str = "",
         on: int = 0,
         like: int = 0,
+        part_of: int = 0,
         near: Sequence[float] = (),
         radius: float = 0.0,
         gone: bool = False,
@@ -138,6 +169,7 @@ class SceneClient:
             colour=colour,
             on=_count("on", on),
             like=_count("like", like),
+            part_of=_count("part_of", part_of),
             near=list(map(float, near)),
             radius=float(radius),
             gone=bool(gone),
@@ -169,6 +201,26 @@ class SceneClient:
         )
         return list(map(place_from_message, response.places))
 
+    def facing_poses(
+        self,
+        object_id: int,
+        *,
+        distance: float = 0.0,
+        robot_radius: float = 0.0,
+        near: Sequence[float] = (),
+        limit: int = 5,
+    ) -> list[FacingPose]:
+        """Where to stand, as in `World.facing_poses`. A length of 0 takes the node's setting."""
+        response = self._call(
+            FindFacingPoses,
+            id=_id(object_id),
+            distance=float(distance),
+            robot_radius=float(robot_radius),
+            near=list(map(float, near)),
+            limit=_count("limit", limit),
+        )
+        return list(map(facing_from_message, response.poses))
+
     def get_object(self, object_id: int) -> WorldObject:
         return object_from_message(self._call(GetObject, id=_id(object_id)).object)
 
@@ -181,6 +233,10 @@ class SceneClient:
     def object_points(self, object_id: int) -> list[Vector]:
         """The sides of an object that have been seen, to grasp it by."""
         return list(map(vector_of, self._call(GetObject, id=_id(object_id)).points))
+
+    def object_picture(self, object_id: int) -> bytes:
+        """A small JPEG of an object."""
+        return bytes(self._call(GetObject, id=_id(object_id)).picture)
 
     def remove_object(self, object_id: int) -> WorldObject:
         return self._change("remove", object_id)

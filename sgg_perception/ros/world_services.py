@@ -14,11 +14,19 @@ from sgg_perception.io.world_messages import (
     object_to_message,
     place_to_message,
     point_message,
+    world_to_message,
 )
 from sgg_perception.ros.explain import describe
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.ros.services import Fields
-from sgg_perception.srv import ChangeObject, FindFacingPoses, FindFreePlaces, FindObjects, GetObject
+from sgg_perception.srv import (
+    ChangeObject,
+    FindFacingPoses,
+    FindFreePlaces,
+    FindObjects,
+    GetObject,
+    GetWorld,
+)
 from sgg_perception.world.model import World
 
 
@@ -39,6 +47,7 @@ class WorldServices:
             self._offer("find", FindObjects, _find),
             self._offer("free_places", FindFreePlaces, _free_places),
             self._offer("facing_poses", FindFacingPoses, self._facing_poses),
+            self._offer("state", GetWorld, _state),
             self._offer("get", GetObject, self._get),
             self._offer("change", ChangeObject, self._change),
         ]
@@ -93,6 +102,10 @@ class WorldServices:
                 return kind.Response(success=False, message=describe(error))
 
         return self._node.create_service(kind, f"{self._topic}/{name}", answer)
+
+
+def _state(world: World, _: Any) -> Fields:
+    return {"world": world_to_message(world.state(), TYPES)}
 
 
 def _find(world: World, request: Any) -> Fields:

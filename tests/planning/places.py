@@ -1,5 +1,7 @@
 """Worlds and graphs written out by hand."""
 
+from dataclasses import replace
+
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.world_state import WorldObject, WorldState, WorldSurface
 
@@ -47,6 +49,8 @@ ROOM = world(
     thing(8, "bottle", None, (3, 0, 1), surface=2),
     thing(9, "clock", None, (3, 3, 2)),
 )
+
+WITH_HANDLES = replace(ROOM, parts=(thing(20, "handle", part_of=3), thing(21, "handle", part_of=1)))
 
 
 def warehouse(count, labels=("cup", "book", "unknown", "bottle", "bowl")):

@@ -13,7 +13,7 @@ from sgg_perception.planning import (
     world_to_pddl,
     world_to_sentences,
 )
-from tests.planning.places import PHOTO, ROOM
+from tests.planning.places import PHOTO, ROOM, WITH_HANDLES
 
 
 def ids_in(text):
@@ -52,6 +52,15 @@ def test_one_filter_serves_each_form_of_a_graph(only, ids):
     assert ids_in(" ".join(to_sentences(PHOTO, only=only))) == ids
     assert set(to_pddl(PHOTO, only=only).objects.values()) == ids
     assert set(to_problem(PHOTO, only=only).objects.values()) == ids
+
+
+def test_a_part_comes_with_its_whole():
+    only = Filter(labels="#21")
+    assert describe(WITH_HANDLES, only=only).endswith(
+        "\n  red handle #21 10x8x10 (0.00,0.00,0.80), a part"
+    )
+    assert "a part of the dining table #1" in world_to_sentences(WITH_HANDLES, only=only)[1]
+    assert world_to_pddl(WITH_HANDLES, only=only).facts[-1] == "(part_of handle_21 dining_table_1)"
 
 
 def test_what_is_filtered_out_still_blocks_what_it_lies_on():

@@ -8,7 +8,7 @@ import pytest
 
 from sgg_perception.errors import InputError
 from sgg_perception.planning import DOMAIN, Filter, to_problem
-from tests.planning.places import HOSTILE_LABELS, PHOTO, ROOM, table, thing, world
+from tests.planning.places import HOSTILE_LABELS, PHOTO, ROOM, WITH_HANDLES, table, thing, world
 
 
 @pytest.fixture
@@ -99,6 +99,11 @@ def test_what_cannot_be_moved_is_left_behind_and_named(plan):
     assert sorted(problem.left_behind) == [2, 3, 5, 6]
     assert carry_out(plan(problem), state) == {7: "floor"}
     assert 3 not in to_problem(state, clear=1, longest_item=1).left_behind
+
+
+def test_a_handle_is_no_load():
+    problem = to_problem(WITH_HANDLES, clear="table")
+    assert "(clear cup_3)" in problem.facts and not problem.left_behind
 
 
 def test_a_photograph_can_be_planned_in(plan):
