@@ -51,6 +51,11 @@ class WorldSurface:
     is_floor: bool
     polygon: Polygon
 
+    @property
+    def ring(self) -> tuple[Vector, ...]:
+        """Its outline at its height, with the first corner again at the end."""
+        return tuple((x, y, self.height) for x, y in self.polygon + self.polygon[:1])
+
 
 @dataclass(frozen=True, slots=True)
 class WorldEvent:
@@ -97,3 +102,8 @@ class WorldState:
     surfaces: tuple[WorldSurface, ...]
     parts: tuple[WorldObject, ...] = ()
     """The doors, drawers and handles of those objects."""
+
+    @property
+    def placed(self) -> list[WorldObject]:
+        """The objects and parts that are at their places, rather than in a gripper."""
+        return [each for each in self.objects + self.parts if each.status == "present"]

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @click.option("--jsonl", type=PATH, metavar="FILE", help="One graph a line; `-` prints them.")
 @click.option("--pictures", type=PATH, metavar="FOLDER", help="An annotated picture a frame.")
-@click.option("--bag", type=PATH, metavar="FOLDER", help="A ROS 2 bag: graphs, overlays, markers.")
+@click.option("--bag", type=PATH, metavar="FOLDER", help="A ROS 2 bag of all the node's topics.")
 @click.option("--report", type=PATH, metavar="FILE", help="An HTML report that works offline.")
+@click.option("--rerun", type=PATH, metavar="FILE.rrd", help="A recording for the Rerun viewer.")
 @force_option
 @click.option("--candidates", is_flag=True, help="Every region and pair, without any cut.")
 @click.option(
@@ -54,7 +55,7 @@ def command(
 
     With no output named, JSON lines, pictures and a report go into a new folder, sgg_output.
     With --jobs or --scheduler, each recording gets its own entry in the folders that --pictures,
-    --bag and --report name, and a rerun skips those that are finished.
+    --bag, --report and --rerun name, and a second run skips those that are finished.
     """
     from sgg_perception.errors import InputError
     from sgg_perception.io.inputs import list_inputs

@@ -9,12 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 from sgg_perception.errors import InputError
+from sgg_perception.integration.topics import WORLD_TOPICS, full_name
 from sgg_perception.io.bags import Bag
 from sgg_perception.io.bags.discovery import METADATA, is_split
 from sgg_perception.saving import is_stream
 from sgg_perception.sensors.assembler import PHOTOGRAPH
 
-GRAPH_TOPIC = "/scene_graph"
+GRAPH_TOPIC, WORLD_TOPIC = "/scene_graph", "/world"
 PACKED_TOPIC = "/camera/image_raw"
 _HEAD, _RESULT_HEAD = 4096, 1 << 20  # bytes
 _BEGINNINGS = {
@@ -22,6 +23,7 @@ _BEGINNINGS = {
     "scores": rb'{\n "version": \d+,\n "',
     "report": rb"<!doctype html>.{,1000}<title>Scene graph report",
     "parameters": rb"/\*\*:\n  ros__parameters:\n    parameters_version:",
+    "rerun": rb"RRF\d.{,1000}sgg_perception",
     "weights": rb'.{8}{"__metadata__":{.*?"kind":"',
 }
 _RESULT = re.compile(b"|".join(_BEGINNINGS.values()), re.DOTALL)
@@ -118,6 +120,9 @@ def _is_our_bag(storage: Path) -> bool:
             if set(bag.topics) == {PACKED_TOPIC}:
                 first = islice(bag.records([PACKED_TOPIC]), 1)
                 return all(record.decode().header.frame_id == PHOTOGRAPH for record in first)
-            return all(f"{topic}/".startswith(f"{GRAPH_TOPIC}/") for topic in bag.topics)
+            topics = set(bag.topics)
+            if {GRAPH_TOPIC, WORLD_TOPIC} <= topics:
+                topics -= {full_name(WORLD_TOPIC, topic) for topic in WORLD_TOPICS}
+            return all(f"{topic}/".startswith(f"{GRAPH_TOPIC}/") for topic in topics)
     except InputError:
         return len(head) < _HEAD  # A run that was killed before it wrote a message.

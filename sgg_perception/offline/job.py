@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 
@@ -39,10 +40,11 @@ class Outputs:
     force: bool = False
     only_photos: bool = False
     """Write no pictures of recordings, which may have thousands of frames."""
+    rerun: Path | None = None
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.jsonl, self.pictures, self.bag, self.report) if path]
+        return [*filter(None, (self.jsonl, self.pictures, self.bag, self.report, self.rerun))]
 
     def __str__(self) -> str:
         named = (path for path in self.paths if path != STANDARD_OUTPUT)
@@ -77,7 +79,7 @@ class Job:
         world = [Path(name).expanduser() for name in [self.config.world_file] if name]
         if len({path.resolve() for path in outputs.paths + world}) < len(outputs.paths + world):
             raise InputError("two outputs have the same path")
-        for file in filter(None, (outputs.jsonl, outputs.report)):
+        for file in filter(None, (outputs.jsonl, outputs.report, outputs.rerun)):
             if file != STANDARD_OUTPUT:
                 check_file(file, read, outputs.force)
         if outputs.bag:
@@ -86,6 +88,8 @@ class Job:
                 raise InputError(
                     f"{outputs.bag} is for the bag alone: put the other outputs beside it"
                 )
+        if outputs.rerun:
+            _check_rerun(outputs.rerun)
         if outputs.pictures:
             self._check_pictures(outputs.pictures)
         if outputs.report and self.truth:
@@ -101,3 +105,15 @@ class Job:
                 if picture.resolve() in sources:
                     raise InputError(f"{picture} is an input, and is never written over")
                 refuse_to_replace(picture, self.outputs.force)
+
+
+def _check_rerun(file: Path) -> None:
+    if file.suffix != ".rrd":
+        raise InputError(f"{file} must end in .rrd, by which Rerun knows its recordings")
+    try:
+        import_module("rerun.blueprint")
+    except ImportError as error:
+        raise InputError(
+            f"--rerun cannot load Rerun ({error}): pip install rerun-sdk, "
+            'and beside numpy 1 add "numpy<2" "pyarrow<21"'
+        ) from error

@@ -50,7 +50,9 @@ def run_many(job: Job, jobs: int, scheduler: str | None, also_read: Iterable[Pat
             "one process at a time can write world_file: leave out --jobs or --scheduler"
         )
     state = Path(f"{outputs.paths[0].resolve()}.parts")
-    for folder in filter(None, (state, outputs.pictures, outputs.bag, outputs.report)):
+    for folder in filter(
+        None, (state, outputs.pictures, outputs.bag, outputs.report, outputs.rerun)
+    ):
         check_folder(folder)
     read = [*also_read, *(item.path for item in job.inputs)]
     joined = state / "joined.record"
@@ -122,6 +124,7 @@ def _split(job: Job, state: Path, absolute: bool) -> Iterator[_Part]:
             outputs.bag and placed(outputs.bag / name),
             outputs.report and placed(outputs.report / f"{name}.html"),
             outputs.force,
+            rerun=outputs.rerun and placed(outputs.rerun / f"{name}.rrd"),
         )
         share = replace(job, inputs=inputs, outputs=own, truth=job.truth and placed(job.truth))
         yield _Part(name, share, state / f"{name}.json")

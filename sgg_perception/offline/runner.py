@@ -9,10 +9,11 @@ from typing import Any
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from sgg_perception.offline.graph_bag import graph_bag
 from sgg_perception.offline.inference import Inference
 from sgg_perception.offline.job import Job
 from sgg_perception.offline.report import Report
-from sgg_perception.offline.sinks import Pictures, Result, Sink, graph_bag, json_lines
+from sgg_perception.offline.sinks import Pictures, Result, Sink, Watcher, json_lines
 from sgg_perception.offline.summary import Summary
 from sgg_perception.prefetch import in_parallel
 
@@ -25,11 +26,17 @@ def run(job: Job, *, quiet: bool = False) -> Summary:
         if first is None:
             return summary
         sinks = list(map(opened.enter_context, _sinks(job, summary)))
+        watchers = [sink for sink in sinks if isinstance(sink, Watcher)]
+
+        def watch(result: Result) -> Result:
+            for watcher in watchers:
+                watcher.watch(result)
+            return result
 
         def render(result: Result) -> list[Any]:
             return [sink.render(result) for sink in sinks]
 
-        for result, rendered in in_parallel(render, chain([first], results)):
+        for result, rendered in in_parallel(render, map(watch, chain([first], results))):
             for sink, part in zip(sinks, rendered.result(), strict=True):
                 sink.write(result, part)
     return summary
@@ -67,7 +74,11 @@ def _sinks(job: Job, summary: Summary) -> Iterator[AbstractContextManager[Sink]]
     if outputs.pictures:
         yield nullcontext(Pictures(outputs.pictures, outputs.only_photos))
     if outputs.bag:
-        yield graph_bag(outputs.bag, job.config.masks)
+        yield graph_bag(outputs.bag, job.config)
+    if outputs.rerun:
+        from sgg_perception.offline.rerun_file import rerun_file  # It is an optional extra.
+
+        yield rerun_file(outputs.rerun)
     if outputs.report:
         yield _report(outputs.report, job, summary)
 

@@ -10,26 +10,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol, runtime_checkable
 
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.bags import BagWriter, typestore
-from sgg_perception.io.bags.camera_topics import MASKS_TOPIC, OVERLAY_TOPIC
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.inputs import PICTURE_SUFFIX
-from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
-from sgg_perception.io.recorded_classes import CLASSES_SUFFIX, classes_to_message
-from sgg_perception.offline.destinations import GRAPH_TOPIC
+from sgg_perception.io.messages import image_to_message
 from sgg_perception.offline.job import STANDARD_OUTPUT, picture_stem
 from sgg_perception.saving import growing, is_stream, naming, save
-from sgg_perception.viz.markers import graph_to_markers
 from sgg_perception.viz.overlay import draw_graph
 from sgg_perception.world.model import World
-
-MARKERS_TOPIC = "/scene_graph/markers"
-_PAUSE_NS = 1_000_000_000
-_JITTER_NS = 500_000_000
 
 
 @dataclass
@@ -59,6 +51,14 @@ class Sink(Protocol):
 
     def write(self, result: Result, rendered: Any) -> None:
         """Called in the order of the frames, with what `render` returned."""
+
+
+@runtime_checkable
+class Watcher(Protocol):
+    """A sink that follows the world."""
+
+    def watch(self, result: Result) -> None:
+        """Called in the order of the frames, before `render` and before the world moves on."""
 
 
 class JsonLines:
@@ -132,49 +132,6 @@ class Pictures:
     def write(self, result: Result, rendered: Any) -> None:
         if rendered is not None:
             save(self._folder / f"{self._name(result.frame)}{PICTURE_SUFFIX}", bytes(rendered.data))
-
-
-class GraphBag:
-    def __init__(self, writer: BagWriter, folder: Path, masks: bool) -> None:
-        self._writer, self._folder, self._masks = writer, folder, masks
-        self._last_ns, self._shift_ns = -1, 0
-        self._classes: tuple[str, ...] = ()
-
-    def render(self, result: Result) -> list[tuple[str, str, memoryview]]:
-        store = typestore()
-        messages = {
-            GRAPH_TOPIC: graph_to_message(result.graph, store.types),
-            OVERLAY_TOPIC: result.overlay(),
-            MARKERS_TOPIC: graph_to_markers(result.graph, store.types),
-        }
-        if self._masks:
-            messages[MASKS_TOPIC] = ids_to_message(result.graph, store.types)
-        return [
-            (topic, message.__msgtype__, store.serialize_cdr(message, message.__msgtype__))
-            for topic, message in messages.items()
-        ]
-
-    def write(self, result: Result, rendered: list[tuple[str, str, memoryview]]) -> None:
-        # Messages are filed under their stamps, to line up with the source bag. Photographs, and
-        # recordings that start over, go on a second later instead, which keeps the order.
-        stamp_ns = result.graph.stamp_ns
-        behind_ns = self._last_ns - stamp_ns - self._shift_ns
-        if behind_ns >= (_JITTER_NS if result.frame.stream else 0):
-            self._shift_ns += behind_ns + _PAUSE_NS
-        self._last_ns = max(stamp_ns + self._shift_ns, self._last_ns + 1)
-        with naming(self._folder):
-            for topic, kind, data in rendered:
-                self._writer.write_serialized(topic, kind, data, self._last_ns)
-            if result.graph.classes != self._classes:
-                self._classes = result.graph.classes
-                stated = classes_to_message(self._classes)
-                self._writer.write(GRAPH_TOPIC + CLASSES_SUFFIX, stated, self._last_ns)
-
-
-@contextmanager
-def graph_bag(folder: Path, masks: bool) -> Iterator[GraphBag]:
-    with new_bag(folder) as writer:
-        yield GraphBag(writer, folder, masks)
 
 
 @contextmanager

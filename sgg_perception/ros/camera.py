@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rclpy.node import Node
 
@@ -15,23 +15,32 @@ from sgg_perception.config.stages import SensorSettings
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
-from sgg_perception.io.messages import graph_to_message, ids_to_message, image_to_message
+from sgg_perception.integration.graph_outputs import GRAPH_OUTPUTS
+from sgg_perception.integration.vision import shown_objects
+from sgg_perception.io.messages import graph_to_message, image_to_message
 from sgg_perception.ros.converters import choose_converter
 from sgg_perception.ros.explain import describe, describe_in_full
 from sgg_perception.ros.health import Tally
 from sgg_perception.ros.latest import LatestGraph
 from sgg_perception.ros.message_types import DEPTH_TYPES, IMAGE_TYPES, INFO_TYPES, TYPES
+from sgg_perception.ros.publishers import Publishers
 from sgg_perception.ros.subscription import FollowingSubscription
 from sgg_perception.sensors.assembler import FrameAssembler
 from sgg_perception.sensors.inbox import Arrival, Inbox
 from sgg_perception.sensors.topic_names import info_topic
 from sgg_perception.sensors.transforms import TransformBuffer
 from sgg_perception.sensors.video_packets import VideoDecoder
-from sgg_perception.viz.markers import graph_to_markers
 from sgg_perception.viz.overlay import draw_graph
 
-_KEPT_GRAPHS = 5
-_KEPT_EVENTS = 1000
+if TYPE_CHECKING:
+    from sgg_perception.world.model import World
+
+_TOPICS = {
+    "": "sgg_perception/msg/SceneGraph",
+    "events": "sgg_perception/msg/SceneEvent",
+    "image": "sensor_msgs/msg/Image",
+} | {topic: output.type_name for topic, output in GRAPH_OUTPUTS.items()}
+_KEPT = {"": 5, "events": 1000, "detections_2d": 5, "detections_3d": 5}
 
 
 class Camera:
@@ -49,6 +58,7 @@ class Camera:
         self.opened_at = self.served_at = -inf
         self.timings: dict[str, float] = {}
         """Milliseconds that the last frame spent in each stage."""
+        self.world: World | None = None
         self._node = node
         self._reliability = config.image_qos
         self._decode = choose_converter(config.converter)
@@ -57,14 +67,8 @@ class Camera:
         self.image_topic: str = node.resolve_topic_name(self._scoped("image"))
         self._depth_topic: str = node.resolve_topic_name(self._scoped("depth"))
         self.assembler.name_topics(self.image_topic, self._depth_topic)
-
-        # The other outputs hang below this name, so that one remapping moves them all.
-        self.topic: str = node.resolve_topic_name(self._scoped("scene_graph"))
-        self._graphs = self._advertise("sgg_perception/msg/SceneGraph", "", _KEPT_GRAPHS)
-        self._events = self._advertise("sgg_perception/msg/SceneEvent", "/events", _KEPT_EVENTS)
-        self._overlays = self._advertise("sensor_msgs/msg/Image", "/image", 1)
-        self._masks = self._advertise("sensor_msgs/msg/Image", "/masks", 1)
-        self._markers = self._advertise("visualization_msgs/msg/MarkerArray", "/markers", 1)
+        self._publishers = Publishers(node, self._scoped("scene_graph"), _TOPICS, _KEPT)
+        self.topic = self._publishers.topic
 
     def open(self, on_message: Callable[[], None]) -> None:
         """Start listening. `on_message` is called whenever a frame may have become due."""
@@ -111,8 +115,7 @@ class Camera:
         self.inbox.clear()
 
     def destroy(self) -> None:
-        for publisher in (self._graphs, self._events, self._overlays, self._masks, self._markers):
-            self._node.destroy_publisher(publisher)
+        self._publishers.destroy()
 
     def assemble(self, arrival: Arrival) -> Frame:
         started = time.monotonic()
@@ -127,16 +130,10 @@ class Camera:
         message = graph_to_message(graph, TYPES)
         # First, so that a planner that queries on hearing of a graph is answered from that one.
         self.latest.update(graph, frame)
-        self._graphs.publish(message)
+        self._publishers.publish("", message)
         for event in message.events:
-            self._events.publish(event)
-        if self._masks.get_subscription_count():
-            self._masks.publish(ids_to_message(graph, TYPES))
-        if self._markers.get_subscription_count():
-            self._markers.publish(graph_to_markers(graph, TYPES))
-        if self._overlays.get_subscription_count():
-            picture = draw_graph(frame.rgb, graph)
-            self._overlays.publish(image_to_message(picture, graph.stamp_ns, graph.frame_id, TYPES))
+            self._publishers.publish("events", event)
+        self._publish_to_listeners(graph, frame)
         self.tally.count("processed")
         now = time.monotonic()
         self.timings = {
@@ -153,6 +150,17 @@ class Camera:
             detail = describe_in_full(error)
             self._node.get_logger().error(f"No graph on {self.topic} for one frame: {detail}")
         self.tally.count("failed", cause)
+
+    def _publish_to_listeners(self, graph: SceneGraph, frame: Frame) -> None:
+        listeners, publish = self._publishers.listeners(), self._publishers.publish
+        world = self.world if listeners.get("detections_3d") else None
+        objects = shown_objects(graph, frame.stream, world)
+        for topic, output in GRAPH_OUTPUTS.items():
+            if listeners.get(topic):
+                publish(topic, output.make(graph, objects, TYPES))
+        if listeners["image"]:
+            picture = draw_graph(frame.rgb, graph)
+            publish("image", image_to_message(picture, graph.stamp_ns, graph.frame_id, TYPES))
 
     def _receive_image(self, message: Any, arrival_ns: int) -> None:
         if self.inputs and not self.tally.totals["received"]:
@@ -180,7 +188,3 @@ class Camera:
 
     def _scoped(self, topic: str) -> str:
         return f"{self.name}/{topic}" if self.name else topic
-
-    def _advertise(self, type_name: str, suffix: str, depth: int) -> Any:
-        topic = self.topic + suffix if suffix else self._scoped("scene_graph")
-        return self._node.create_publisher(TYPES[type_name], topic, depth)

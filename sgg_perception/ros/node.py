@@ -119,7 +119,9 @@ class SceneGraphNode(LifecycleNode):
         if not self.config.why_no_world:
             world, vocabulary = keeper.open(), self._camera_services[0].vocabulary
             world.possible_labels = lambda: vocabulary().labels
-            self._world_topics = WorldTopics(self, topic, world)
+            self._world_topics = WorldTopics(self, world)
+            for camera in self._worker.cameras:
+                camera.world = world
         cameras = {camera.topic: camera.name for camera in self._worker.cameras}
         self._world_services = WorldServices(
             self, topic, keeper.open, cameras, lambda: self.config, self._publish_world
@@ -189,7 +191,7 @@ class SceneGraphNode(LifecycleNode):
 
     def _publish_world(self) -> None:
         if self._world_topics:
-            self._world_topics.publish()
+            self._world_topics.publish(self.config)
 
     def _tick(self) -> None:
         self._transforms.follow()

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from sgg_perception.errors import SggError
+from sgg_perception.integration.object_frames import OBJECT_PREFIX
 from sgg_perception.ros.camera import Camera
 from sgg_perception.ros.message_types import TYPES
 from sgg_perception.sensors.topic_names import transform_topics
@@ -71,6 +72,8 @@ class TransformListener:
         self._buffers[resolved].append(buffer)
 
     def _keep(self, buffers: list[TransformBuffer], static: bool, message: Any) -> None:
+        if message.transforms and message.transforms[0].child_frame_id.startswith(OBJECT_PREFIX):
+            return  # These are our own, and lead to no camera.
         arrival_ns = self._node.get_clock().now().nanoseconds
         for buffer in buffers:
             buffer.add(message, static, arrival_ns)

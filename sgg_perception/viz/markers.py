@@ -1,13 +1,13 @@
 """A graph's 3D nodes and relations, and the world, as markers for RViz and Foxglove."""
 
 from dataclasses import is_dataclass, replace
-from math import cos, sin
 from typing import Any
 
 import numpy as np
 
 from sgg_perception.graph import SceneGraph, Vector
 from sgg_perception.io.messages import Types, make_header, xyz_message
+from sgg_perception.io.world_messages import pose_message
 from sgg_perception.viz.style import Colour, caption, colour_of, key_edges
 from sgg_perception.world_state import WorldState
 
@@ -19,11 +19,14 @@ _THINNEST = 0.01
 _MOST_ARROWS = 30
 
 
+def frame_of_positions(graph: SceneGraph) -> str:
+    return next((node.position_frame for node in graph.nodes if node.position), graph.frame_id)
+
+
 def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
     """A `MarkerArray` that replaces the previous one. Nodes without a position are left out."""
     placed = {node.id: (node, node.position) for node in graph.nodes if node.position is not None}
-    frame = next((node.position_frame for node, _ in placed.values()), graph.frame_id)
-    markers = _Markers(make_header(graph.stamp_ns, frame, types), types)
+    markers = _Markers(make_header(graph.stamp_ns, frame_of_positions(graph), types), types)
     markers.add("", 0, _CUBE, (0, 0, 0), _WHITE, action=_DELETE_ALL)
 
     for node, centre in placed.values():
@@ -45,18 +48,20 @@ def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
 
 def world_to_markers(world: WorldState, types: Types) -> Any:
     """A `MarkerArray` that replaces the previous one. It has no stamp, as it holds at any time."""
-    markers = _Markers(make_header(0, world.frame, types), types)
+    # Unless they are locked to their frame, Foxglove places them by the transforms of time 0.
+    markers = _Markers(make_header(0, world.frame, types), types, frame_locked=True)
     markers.add("", 0, _CUBE, (0, 0, 0), _WHITE, action=_DELETE_ALL)
-    for each in world.objects:
-        if each.status == "present":
-            x, y, z = (max(side, _THINNEST) for side in each.size)
-            at, text = each.position, caption(each, with_id=True)
-            colour = colour_of(each)
-            markers.add("objects", each.id, _CUBE, (x, y, z), colour, 0.4, at=at, yaw=each.yaw)
-            markers.add("labels", each.id, _TEXT, _text_scale(1), _WHITE, at=at, text=text)
+    for each in world.placed:
+        length, width, height = (max(side, _THINNEST) for side in each.size)
+        (x, y, z), scale, colour = each.position, (length, width, height), colour_of(each)
+        boxes, labels = ("parts", "part labels") if each.part_of else ("objects", "labels")
+        markers.add(boxes, each.id, _CUBE, scale, colour, 0.4, at=each.position, yaw=each.yaw)
+        # Foxglove puts text on black, which would hide a small object.
+        above, text = (x, y, z + height / 2 + _TEXT_HEIGHT), caption(each, with_id=True)
+        markers.add(labels, each.id, _TEXT, _text_scale(1), _WHITE, at=above, text=text)
     for surface in world.surfaces:
-        ring = tuple((x, y, surface.height) for x, y in surface.polygon + surface.polygon[:1])
-        markers.add("surfaces", surface.id, _LINE, (_THINNEST, 0, 0), _WHITE, points=ring)
+        if ring := surface.ring:  # Foxglove reports a line without points as an error.
+            markers.add("surfaces", surface.id, _LINE, (_THINNEST, 0, 0), _WHITE, points=ring)
     return types["visualization_msgs/msg/MarkerArray"](markers=markers.made)
 
 
@@ -66,9 +71,9 @@ def _text_scale(size: float) -> Vector:
 
 
 class _Markers:
-    def __init__(self, header: Any, types: Types) -> None:
+    def __init__(self, header: Any, types: Types, frame_locked: bool = False) -> None:
         self.made: list[Any] = []
-        self._header, self._types = header, types
+        self._header, self._types, self._frame_locked = header, types, frame_locked
         # rclpy's messages have defaults. rosbags' are dataclasses, and want every field.
         self._unused = self._unused_fields() if is_dataclass(header) else {}
 
@@ -88,24 +93,20 @@ class _Markers:
         action: int = _ADD,
     ) -> None:
         types, (red, green, blue) = self._types, colour
-        upright = types["geometry_msgs/msg/Quaternion"](
-            x=0.0, y=0.0, z=sin(yaw / 2), w=cos(yaw / 2)
-        )
         marker = types["visualization_msgs/msg/Marker"](
             header=self._header,
             ns=namespace,
             id=int(number) % 2**31,
             type=shape,
             action=action,
-            pose=types["geometry_msgs/msg/Pose"](
-                position=self._xyz("Point", at), orientation=upright
-            ),
+            pose=pose_message(at, yaw, types),
             scale=self._xyz("Vector3", scale),
             color=types["std_msgs/msg/ColorRGBA"](
                 r=red / 255, g=green / 255, b=blue / 255, a=opacity
             ),
             points=[self._xyz("Point", point) for point in points],
             text=text,
+            frame_locked=self._frame_locked,
             **self._unused,
         )
         self.made.append(marker)
@@ -117,7 +118,6 @@ class _Markers:
         types, no_bytes = self._types, np.empty(0, np.uint8)
         return {
             "lifetime": types["builtin_interfaces/msg/Duration"](sec=0, nanosec=0),
-            "frame_locked": False,
             "colors": [],
             "texture_resource": "",
             "texture": types["sensor_msgs/msg/CompressedImage"](self._header, "", no_bytes),

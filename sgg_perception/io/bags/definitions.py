@@ -8,6 +8,7 @@ from rosbags.typesys.store import Typestore
 
 import sgg_perception
 from sgg_perception.errors import SggError
+from sgg_perception.io.standard_definitions import FIELDS
 
 GRAPH = "sgg_perception/msg/SceneGraph"
 IMAGE = "sensor_msgs/msg/Image"
@@ -32,7 +33,7 @@ _VIDEO_FIELDS = {
 def typestore() -> Typestore:
     """Its `types` maps "pkg/msg/Name" to a class. Humble lays out the ones we use as Jazzy does."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, fields in _VIDEO_FIELDS.items():
+    for name, fields in (_VIDEO_FIELDS | FIELDS).items():
         store.register(get_types_from_msg(fields.replace(", ", "\n"), name))
     for file in _definitions_folder().glob("*.msg"):
         name = f"sgg_perception/msg/{file.stem}"

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Any, Final
 
-from rosbags.interfaces import Connection
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 
 from sgg_perception.errors import InputError
@@ -11,6 +19,18 @@ from sgg_perception.io.bags.definitions import typestore
 
 # Version 9 turned the QoS field into a list, which Humble's rosbag2 fails to parse.
 _ROSBAG2_VERSION: Final = 8
+_DEFAULT = QosTime(0, 0)
+_LATCHED = Qos(
+    history=QosHistory.KEEP_LAST,
+    depth=1,
+    reliability=QosReliability.RELIABLE,
+    durability=QosDurability.TRANSIENT_LOCAL,
+    deadline=_DEFAULT,
+    lifespan=_DEFAULT,
+    liveliness=QosLiveliness.AUTOMATIC,
+    liveliness_lease_duration=_DEFAULT,
+    avoid_ros_namespace_conventions=False,
+)
 
 
 class BagWriter:
@@ -33,11 +53,15 @@ class BagWriter:
         self.write_serialized(topic, kind, typestore().serialize_cdr(message, kind), time_ns)
 
     def write_serialized(
-        self, topic: str, kind: str, data: bytes | memoryview, time_ns: int
+        self, topic: str, kind: str, data: bytes | memoryview, time_ns: int, latched: bool = False
     ) -> None:
+        """A player offers a `latched` topic as transient local."""
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
-                topic, kind, typestore=typestore()
+                topic,
+                kind,
+                typestore=typestore(),
+                offered_qos_profiles=[_LATCHED] if latched else [],
             )
         self._writer.write(self._connections[topic], max(time_ns, 0), data)
 
