@@ -2,7 +2,7 @@
 
 import logging
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,13 @@ from sgg_perception.io.segmentation import Segmentation
 FORMAT_VERSION = 1
 _log = logging.getLogger(__name__)
 _FIRST = "id", "label", "unknown", "score", "box", "position", "visible", "size", "position_frame"
+_AROUND = {
+    "subject": ('{"subject":', ""),
+    "predicate": (',"predicate":', ""),
+    "object": (',"object":', ',"score":'),
+    "source": (',"source":', ""),
+    "basis": (',"basis":', "},"),
+}
 
 
 class _Stored(BaseModel):
@@ -66,23 +73,33 @@ def graph_to_json(graph: SceneGraph) -> str:
         "height": graph.height,
         "epoch": graph.epoch,
         "nodes": [_node_record(node) for node in graph.nodes],
-        # Spelled out, since this is three times as fast as `_asdict` on a thousand edges.
-        "edges": [
-            {
-                "subject": s,
-                "predicate": p,
-                "object": o,
-                "score": score,
-                "source": by,
-                "basis": basis,
-            }
-            for s, p, o, score, by, basis in graph.edges
-        ],
-        "events": graph.events,
     }
+    rest: dict[str, Any] = {"events": graph.events}
     if graph.classes:
-        record["classes"] = graph.classes
-    return to_json(record, fallback=lambda number: number.tolist()).decode()
+        rest["classes"] = graph.classes
+    return f'{_json(record)[:-1]},"edges":[{_edges_json(graph.edges)}],{_json(rest)[1:]}'
+
+
+def _json(value: object) -> str:
+    return to_json(value, fallback=lambda number: number.tolist()).decode()
+
+
+def _edges_json(edges: Sequence[Edge]) -> str:
+    """Column by column, which is twice as fast as a dict for each of a thousand edges."""
+    if not edges:
+        return ""
+    step = len(Edge._fields)
+    pieces = [""] * (step * len(edges))
+    for place, (name, column) in enumerate(
+        zip(Edge._fields, zip(*edges, strict=True), strict=True)
+    ):
+        if name == "score":
+            pieces[place::step] = _json(column)[1:-1].split(",")
+        else:  # These have few distinct values.
+            before, after = _AROUND[name]
+            texts = {value: before + _json(value) + after for value in set(column)}
+            pieces[place::step] = map(texts.__getitem__, column)
+    return "".join(pieces)[:-1]
 
 
 def read_graph_lines(path: Path) -> Iterator[SceneGraph]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from sgg_perception.boxes import area, intersection
+from sgg_perception.boxes import area
 from sgg_perception.viz.style import Colour
 
 Pixels = NDArray[np.uint8]
@@ -22,6 +22,18 @@ WHITE: Colour = (255, 255, 255)
 _LONGEST_TEXT = 32
 _SMALLEST_TEXT = 9
 _SUBPIXEL_BITS = 4
+_CLEARANCE = np.array([[-1], [-1], [1], [1]])
+_HALVED = np.arange(256, dtype=np.uint8) // 2
+
+
+class Tag(NamedTuple):
+    """A card with text on it."""
+
+    pixels: Pixels
+    opacity: NDArray[np.float32]
+    transparency: NDArray[np.float32]
+    width: int
+    height: int
 
 
 class Canvas:
@@ -32,9 +44,10 @@ class Canvas:
         self._size = np.array(rgb.shape[1::-1])
         self.unit = max(float(self._size.prod() / (640 * 480)) ** 0.5, 0.5)
         self._line = max(round(2.2 * self.unit), 1)
-        self._objects, self._areas = objects, area(objects) + 1
-        self._taken = np.empty((0, 4))
-        self._tags: list[tuple[Pixels, int, int]] = []
+        self._shares = 1 / (area(objects) + 1)
+        self._occupied = objects.T
+        """4 x n: the objects' boxes, and then those of the tags."""
+        self._tags: list[tuple[Tag, int, int]] = []
 
     def text_size(self, points: float) -> int:
         return max(round(points * self.unit), _SMALLEST_TEXT)
@@ -43,9 +56,10 @@ class Canvas:
         x0, y0, x1, y1 = map(round, box.tolist())
         line, rim = self._line, max(self._line // 2, 1)
         for side in _sides(x0 - rim, y0 - rim, x1 + rim, y1 + rim, rim):
-            self._region(*side)[:] //= 2
+            if (region := self._region(*side)).size:
+                cv2.LUT(region, _HALVED, dst=region)
         for side in _sides(x0, y0, x1, y1, line):
-            self._region(*side)[:] = colour
+            self._fill(*side, colour)
 
     def corners(self, box: Point, colour: Colour) -> None:
         x0, y0, x1, y1 = map(round, box.tolist())
@@ -55,7 +69,7 @@ class Canvas:
         for across, down in ((arm, line), (line, arm)):
             for x in (x0, x1 - across):
                 for y in (y0, y1 - down):
-                    self._region(x, y, x + across, y + down)[:] = colour
+                    self._fill(x, y, x + across, y + down, colour)
 
     def tint(self, box: Point, colour: Colour, strength: float) -> None:
         region = self._region(*map(round, box.tolist()))
@@ -86,32 +100,38 @@ class Canvas:
             radius = int(_fixed(3.2 * self.unit + grown))
             cv2.circle(self.pixels, _fixed(start).tolist(), radius, dot, cv2.FILLED, **smooth)
 
-    def place(self, tag: Pixels, corners: Sequence[Any], most_hidden: float) -> Point | None:
+    def place(self, tag: Tag, corners: Sequence[Any], most_hidden: float) -> Point | None:
         """Put a tag at the best of these top-left corners, if any will do, and return its box.
 
         The best one hides the least of the objects, counted in whole objects, and comes early.
         """
-        size = np.array(tag.shape[1::-1])
-        room = self._size - size
+        size = np.array([[tag.width], [tag.height]])
+        room = self._size[:, None] - size
         if room.min() < 0:
             return None
-        starts = np.rint(corners).clip(0, room)
-        spots = np.hstack([starts, starts + size])
-        hidden = (intersection(spots, self._objects) / self._areas).sum(axis=1)
-        barred = intersection(spots, self._taken).any(axis=1) | (hidden > most_hidden)
-        if barred.all():
+        starts = np.minimum(np.maximum(np.rint(corners).T, 0), room)[:, :, None]
+        low, high = self._occupied[:2, None], self._occupied[2:, None]
+        sides = np.minimum(starts + size[:, None], high) - np.maximum(starts, low)
+        shared, count = np.multiply(*np.maximum(sides, 0)), len(self._shares)
+        hidden = shared[:, :count] @ self._shares
+        barred = shared[:, count:].any(axis=1) | (hidden > most_hidden)
+        best = np.where(barred, np.inf, hidden + 0.04 * np.arange(len(hidden))).argmin()
+        if barred[best]:
             return None
-        costs = np.where(barred, np.inf, hidden + 0.04 * np.arange(len(spots)))
-        spot: Point = spots[costs.argmin()]
-        self._taken = np.vstack([self._taken, spot + np.array((-1, -1, 1, 1))])
-        self._tags.append((tag, int(spot[0]), int(spot[1])))
+        x, y = map(int, starts[:, best, 0].tolist())
+        spot = np.array([x, y, x + tag.width, y + tag.height], float)
+        self._occupied = np.concatenate([self._occupied, spot[:, None] + _CLEARANCE], 1)
+        self._tags.append((tag, x, y))
         return spot
 
     def paint_tags(self) -> None:
         for tag, x, y in self._tags:
-            region = self._region(x, y, x + tag.shape[1], y + tag.shape[0])
-            cover = tag[..., 3].astype(np.float32) / 255
-            region[:] = cv2.blendLinear(tag[..., :3], region, cover, 1 - cover)
+            region = self._region(x, y, x + tag.width, y + tag.height)
+            cv2.blendLinear(tag.pixels, region, tag.opacity, tag.transparency, dst=region)
+
+    def _fill(self, x0: int, y0: int, x1: int, y1: int, colour: Colour) -> None:
+        if x0 < x1 and y0 < y1:
+            cv2.rectangle(self.pixels, (x0, y0), (x1 - 1, y1 - 1), colour, cv2.FILLED)
 
     def _region(self, x0: int, y0: int, x1: int, y1: int) -> Pixels:
         return self.pixels[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)]
@@ -140,8 +160,8 @@ def _fixed(points: Any) -> NDArray[np.int32]:
 @lru_cache(maxsize=512)
 def make_tag(
     text: str, note: str, size: int, ink: Colour, paper: Colour, pill: bool = False
-) -> Pixels:
-    """RGBA: `text`, then a fainter `note`, on a rounded card."""
+) -> Tag:
+    """`text`, then a fainter `note`, on a rounded card."""
     text = " ".join(text.split())
     text = text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 3]}..."
     bold, plain = _font("DejaVuSans-Bold.ttf", size), _font("DejaVuSans.ttf", size)
@@ -158,8 +178,8 @@ def make_tag(
     ImageDraw.Draw(outline).rounded_rectangle(
         (0, 0, 4 * width - 1, 4 * height - 1), radius, opacity
     )
-    card.putalpha(outline.reduce(4))
-    return np.asarray(card)
+    cover = np.asarray(outline.reduce(4), np.float32) / 255
+    return Tag(np.asarray(card), cover, 1 - cover, width, height)
 
 
 @lru_cache(maxsize=16)

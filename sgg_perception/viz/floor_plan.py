@@ -47,7 +47,7 @@ def draw_world(world: WorldState) -> NDArray[np.uint8]:
     canvas = Canvas(picture, boxes[:0])
     for each, (x0, y0, x1, y1) in zip(objects, boxes.tolist(), strict=True):
         tag = make_tag(caption(each, with_id=True), "", 13, _GROUND, colour_of(each))
-        above, left = y0 - len(tag), x1 - tag.shape[1]
+        above, left = y0 - tag.height, x1 - tag.width
         canvas.place(tag, [(x0, above), (x0, y1), (left, above), (left, y1), (x1, y0)], 0.2)
     canvas.paint_tags()
     return canvas.pixels

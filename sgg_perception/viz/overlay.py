@@ -70,14 +70,14 @@ def _draw_box(canvas: Canvas, node: Node, box: Point) -> None:
 
 def _place_label(canvas: Canvas, node: Node, box: Point, with_id: bool) -> None:
     """At a corner of the box. For small objects and in crowds it is shortened, or left out."""
-    x0, y0, x1, y1 = box
+    x0, y0, x1, y1 = box.tolist()
     name, ink = caption(node, with_id), WHITE if node.unknown else INK
     forms = [(name, f"{node.score:.0%}", 12), (name, "", 10)]
     if node.unknown:
         forms.append((name.replace(node.label, "?", 1), "", 10))
     for number, (text, score, points) in enumerate(forms, 1):
         tag = make_tag(text, score, canvas.text_size(points), ink, colour_of(node))
-        height, width = tag.shape[:2]
+        height, width = tag.height, tag.width
         is_last = number == len(forms)
         if not is_last and width > _WIDEST_LABEL * max(x1 - x0, y1 - y0):
             continue
@@ -93,7 +93,7 @@ def _place_predicate(canvas: Canvas, predicate: str, start: Point, end: Point) -
     if length < 16 * canvas.unit:
         return False
     tag = make_tag(predicate.replace("_", " "), "", canvas.text_size(11), WHITE, INK, pill=True)
-    half, along = np.array(tag.shape[1::-1]) / 2, (end - start) / length
+    half, along = np.array((tag.width, tag.height)) / 2, (end - start) / length
     across = np.array((-along[1], along[0]))
     # A tag that would hide a short arrow goes beside it.
     beside = across * (abs(across) @ half + 2 * canvas.unit)

@@ -4,7 +4,7 @@ from collections import Counter
 from zlib import adler32
 
 from sgg_perception.graph import Edge, Node, SceneGraph
-from sgg_perception.predicates import meaning
+from sgg_perception.predicates import PREDICATES, meaning
 from sgg_perception.world_state import WorldObject
 
 Colour = tuple[int, int, int]
@@ -23,6 +23,7 @@ _KNOWN_COLOURS: tuple[Colour, ...] = (
     (128, 226, 122),
     (214, 226, 240),
 )
+_CONTACTS = {name for name, predicate in PREDICATES.items() if predicate.contact}
 
 
 def colour_of(node: Node | WorldObject) -> Colour:
@@ -38,7 +39,7 @@ def caption(node: Node | WorldObject, with_id: bool) -> str:
 
 def is_statement(edge: Edge) -> bool:
     """Whether an edge says more than where two boxes lie."""
-    return edge.source == "model" or meaning(edge.predicate).contact
+    return edge.source == "model" or edge.predicate in _CONTACTS
 
 
 def key_edges(graph: SceneGraph, limit: int) -> list[Edge]:

@@ -86,6 +86,6 @@ def _usage() -> Usage | None:
     if not _STAT.exists():
         return None
     ours = {f"cpu{core}" for core in os.sched_getaffinity(0)}
-    rows = [line.split() for line in _STAT.read_text().splitlines()]
+    rows = [line.split(maxsplit=6) for line in _STAT.read_text().splitlines()]
     ticks = sum(int(row[4]) + int(row[5]) for row in rows if row[0] in ours)  # idle and iowait
     return Usage(time.monotonic(), ticks / os.sysconf("SC_CLK_TCK"), time.process_time())
