@@ -119,10 +119,13 @@ def _score(
         scorer = COCOeval(*sets, shape)
         # Only the figures for all sizes and 100 detections are needed: a twelfth of the work.
         scorer.params.areaRng, scorer.params.maxDets = scorer.params.areaRng[:1], [100]
-        scorer.evaluate()
-        scorer.accumulate()
-    table = scorer.eval["precision"]  # threshold, recall, class, size, detections
-    return {
-        name: Precision(float(table[:, :, n].mean()), float(table[0, :, n].mean()), support[name])
-        for name, n in ids.items()
-    }
+        precisions = {}
+        for name, number in ids.items():
+            # Given all at once, it would visit each class in each image, though few are there.
+            scorer.params.catIds = [number]
+            scorer.params.imgIds = [index for coco in sets for index in coco.catToImgs[number]]
+            scorer.evaluate()
+            scorer.accumulate()
+            table = scorer.eval["precision"]  # threshold, recall, class, size, detections
+            precisions[name] = Precision(float(table.mean()), float(table[0].mean()), support[name])
+    return precisions

@@ -1,6 +1,6 @@
 """Intervals from resampling the images."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,21 @@ Statistic = Callable[[NDArray[np.float64]], float]
 """A figure as a function of how many times each image counts. NaN where it is undefined."""
 
 
-def interval(statistic: Statistic, images: int, resamples: int = 1000) -> list[float] | None:
-    """The central 95% of a figure over resampled images. The same input gives the same result."""
+def intervals(
+    statistics: Sequence[Statistic], images: int, resamples: int = 1000
+) -> list[list[float] | None]:
+    """The central 95% of each figure over resampled images. The same input gives the same."""
     rng = np.random.default_rng(0)
-    draws = (rng.integers(images, size=images) for _ in range(resamples if images > 1 else 0))
-    values = np.array([statistic(np.bincount(d, minlength=images).astype(float)) for d in draws])
-    values = values[~np.isnan(values)]
-    return [float(end) for end in np.percentile(values, [2.5, 97.5])] if len(values) else None
+    table = np.empty((resamples if images > 1 else 0, len(statistics)))
+    for row in table:
+        times = np.bincount(rng.integers(images, size=images), minlength=images).astype(float)
+        row[:] = [statistic(times) for statistic in statistics]
+    defined = (values[~np.isnan(values)] for values in table.T)
+    return [np.percentile(each, [2.5, 97.5]).tolist() if len(each) else None for each in defined]
+
+
+def interval(statistic: Statistic, images: int, resamples: int = 1000) -> list[float] | None:
+    return intervals([statistic], images, resamples)[0]
 
 
 def ratio(part: Any, whole: Any) -> float:

@@ -5,6 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ import cv2
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Frame
-from sgg_perception.graph import SceneGraph
+from sgg_perception.graph import Node, SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.io.inputs import list_inputs, read_frames, read_photo
 from sgg_perception.spelling import path_endings
@@ -109,29 +110,55 @@ class Pairing(NamedTuple):
     """Further graphs of an image that has one already."""
 
 
-def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> Pairing:
-    """Only the graphs that have annotations are kept in memory."""
-    index = ImageIndex(images)
-    found: dict[int, SceneGraph] = {}
-    unannotated = repeated = 0
-    for graph in graphs:
-        if (place := index.find(graph)) is None:
-            unannotated += 1
-        elif place in found:
-            repeated += 1  # Of train/1.jpg and test/1.jpg, the one in the right folder stays.
-            found[place] = max(found[place], graph, key=lambda g: _shared_path(g, images[place]))
-        else:
-            found[place] = graph
-    if not found:
-        raise InputError(
-            f"none of the {len(images)} annotated images matches any of the {unannotated} frames. "
-            "They are matched by name and content, by `stamp_ns` and the header's stamp, or by a "
-            "name such as frame_000000.png if the frames' video is at hand"
+class Pairer:
+    """Pairs graphs as they come. Only those that have annotations are kept in memory."""
+
+    def __init__(self, images: Sequence[AnnotatedImage]) -> None:
+        self._images, self._index = images, ImageIndex(images)
+        self._found: dict[int, SceneGraph] = {}
+        self._unannotated = self._repeated = 0
+
+    def add(self, graph: SceneGraph) -> AnnotatedImage | None:
+        """The graph's image, if it has one and is the first to match it."""
+        if (place := self._index.find(graph)) is None:
+            self._unannotated += 1
+            return None
+        nodes = (
+            node if node.appearance is node.soft_mask is None else _without_arrays(node)
+            for node in graph.nodes
         )
-    return Pairing(
-        [found[place] for place in sorted(found)],
-        [images[place] for place in sorted(found)],
-        [image for place, image in enumerate(images) if place not in found],
-        unannotated,
-        repeated,
-    )
+        graph, image = replace(graph, nodes=tuple(nodes)), self._images[place]
+        if (first := self._found.setdefault(place, graph)) is graph:
+            return image
+        self._repeated += 1  # Of train/1.jpg and test/1.jpg, the one in the right folder stays.
+        self._found[place] = max(first, graph, key=lambda g: _shared_path(g, image))
+        return None
+
+    def finish(self) -> Pairing:
+        """Raises `InputError` if no graph had annotations."""
+        images, found = self._images, self._found
+        if not found:
+            raise InputError(
+                f"none of the {len(images)} annotated images matches any of the "
+                f"{self._unannotated} frames. They are matched by name and content, by `stamp_ns` "
+                "and the header's stamp, or by a name such as frame_000000.png if the frames' "
+                "video is at hand"
+            )
+        return Pairing(
+            [found[place] for place in sorted(found)],
+            [images[place] for place in sorted(found)],
+            [image for place, image in enumerate(images) if place not in found],
+            self._unannotated,
+            self._repeated,
+        )
+
+
+def _without_arrays(node: Node) -> Node:
+    return replace(node, appearance=None, soft_mask=None)
+
+
+def pair_up(graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage]) -> Pairing:
+    pairer = Pairer(images)
+    for graph in graphs:
+        pairer.add(graph)
+    return pairer.finish()

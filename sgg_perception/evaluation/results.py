@@ -12,11 +12,12 @@ from sgg_perception.evaluation.average_precision import (
     mask_precision,
     mean_precision,
 )
-from sgg_perception.evaluation.bootstrap import Statistic, interval
+from sgg_perception.evaluation.bootstrap import Statistic, intervals
 from sgg_perception.evaluation.identity import score_tracks
 from sgg_perception.evaluation.known_classes import known_classes, saved_classes, unnamed_classes
 from sgg_perception.evaluation.objects import Unknowns
 from sgg_perception.evaluation.pairing import Pairing, pair_up
+from sgg_perception.evaluation.tables import aligned, some
 from sgg_perception.evaluation.triplets import Recalls, Rules
 from sgg_perception.graph import UNKNOWN, SceneGraph
 from sgg_perception.io.annotations import Annotations
@@ -48,6 +49,18 @@ def evaluate(
     saved with the graphs, or else to their `known_classes`.
     """
     pairing = pair_up(graphs, annotations.images)
+    return evaluate_pairing(pairing, annotations, known, task, aliases, resamples)
+
+
+def evaluate_pairing(
+    pairing: Pairing,
+    annotations: Annotations,
+    known: Collection[str] | None = None,
+    task: Task = "osgdet",
+    aliases: Aliases = NO_ALIASES,
+    resamples: int = 1000,
+) -> dict[str, Any]:
+    """As `evaluate`, for graphs that have been matched with their images."""
     known = known or saved_classes(pairing.graphs)
     names = Names(known or known_classes(pairing.graphs), annotations.predicates, aliases)
     once = np.ones(len(pairing.images))
@@ -87,7 +100,8 @@ def evaluate(
 
     values = {label: statistic(once) for label, statistic in statistics.items()}
     metrics = {label: value for label, value in values.items() if not math.isnan(value)}
-    ranges = {label: interval(statistics[label], len(once), resamples) for label in metrics}
+    ends = intervals([statistics[label] for label in metrics], len(once), resamples)
+    ranges = {label: pair for label, pair in zip(metrics, ends, strict=True) if pair}
     notes = list(_notes(counts, pairing, names, task))
     classes: dict[str, dict[str, float]] = {}
     if task in ("osgdet", "sgdet"):
@@ -100,12 +114,12 @@ def evaluate(
         if unnamed:
             notes.append(
                 "Annotated classes that no node has, which count as missed in known AP unless "
-                f"--known states the model's classes: {_some(sorted(unnamed))}."
+                f"--known states the model's classes: {some(sorted(unnamed))}."
             )
     return {
         "task": task,
         "metrics": metrics,
-        "intervals": {label: ends for label, ends in ranges.items() if ends},
+        "intervals": ranges,
         "predicates": predicates,
         "classes": classes,
         "counts": counts,
@@ -185,20 +199,16 @@ def _notes(counts: Mapping[str, int], pairing: Pairing, names: Names, task: Task
     if task != "predcls":
         labels = {label for image in pairing.images for label in image.labels}
         if outside := sorted(label for label in labels if names.open_label(label) == UNKNOWN):
-            yield f"Not among the {len(names.known)} known classes: {_some(outside)}."
+            yield f"Not among the {len(names.known)} known classes: {some(outside)}."
         if task == "osgdet" and names.fixtures & set(map(names.label, labels)):
             yield "Fixtures count as unknown objects, except in their own AP."
     nodes = (node for graph in pairing.graphs for node in graph.nodes)
     if taught := sorted({node.label for node in nodes if node.source == "taught"}):
-        yield f"Taught labels, which change these scores: {_some(taught)}."
+        yield f"Taught labels, which change these scores: {some(taught)}."
     said = set(map(names.predicate, {e.predicate for graph in pairing.graphs for e in graph.edges}))
     true = {names.predicate(word) for image in pairing.images for _, word, _ in image.relations}
     if true - said:
-        yield f"True predicates that no edge has: {_some(sorted(true - said))}."
-
-
-def _some(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+        yield f"True predicates that no edge has: {some(sorted(true - said))}."
 
 
 def format_results(results: Mapping[str, Mapping[str, Any]]) -> str:
@@ -217,9 +227,7 @@ def format_results(results: Mapping[str, Mapping[str, Any]]) -> str:
     rows += [[label, *(cell(result, label) for result in results.values())] for label in labels]
     rows += _breakdown(results, "classes", "class", ["AP50", "AP", "mask AP"])
     rows += _breakdown(results, "predicates", "predicate", [f"R@{KS[1]}, graph constraint"])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, "", *list(results.values())[-1]["notes"]])
+    return "\n".join([*aligned(rows), "", *list(results.values())[-1]["notes"]])
 
 
 def _breakdown(

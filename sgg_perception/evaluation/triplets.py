@@ -96,7 +96,7 @@ class Recalls:
         self.support = dict(zip(present.tolist(), np.bincount(self._words).tolist(), strict=True))
 
     def _hits(self, k: int) -> NDArray[np.float64]:
-        return np.bincount(self._images, (self._ranks < k) * 1.0, len(self._sizes)).astype(float)
+        return np.asarray(self._tally(k).sum(1))
 
     def per_image(self, k: int) -> Statistic:
         """R@K: the mean of each image's recall. Images without relations are left out."""
@@ -107,18 +107,22 @@ class Recalls:
         hits = self._hits(k)
         return lambda times: ratio(times @ hits, times @ self._sizes)
 
+    def _tally(self, k: float) -> NDArray[np.float64]:
+        """Images x predicates: how many true relations are among the `k` best triplets."""
+        table = np.zeros((len(self._sizes), len(self.support)))
+        np.add.at(table, (self._images, self._words), self._ranks <= k - 1)
+        return table
+
     def by_predicate(self, k: int, times: NDArray[np.float64]) -> NDArray[np.float64]:
         """Pooled recall in the order of `support`; NaN for a predicate that `times` leaves out."""
-        weights = times[self._images]
-        totals = np.bincount(self._words, weights)
-        hits = np.bincount(self._words, weights * (self._ranks < k))
-        return np.asarray(hits / np.where(totals, totals, np.nan))
+        return np.array(list(map(ratio, times @ self._tally(k), times @ self._tally(np.inf))))
 
     def mean(self, k: int) -> Statistic:
         """mR@K: the mean pooled recall of the predicates that the truth has."""
+        hits, totals = self._tally(k), self._tally(np.inf)
 
         def statistic(times: NDArray[np.float64]) -> float:
-            recalls = self.by_predicate(k, times)
-            return ratio(np.nansum(recalls), np.isfinite(recalls).sum())
+            drawn = times @ totals
+            return ratio((times @ hits) @ (1 / drawn.clip(min=1)), np.count_nonzero(drawn))
 
         return statistic
