@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from sgg_perception.config import Config
 from sgg_perception.config.geometry import GeometrySettings
-from sgg_perception.errors import ConfigError, InputError
+from sgg_perception.errors import ConfigError, InputError, SggError
 from sgg_perception.evaluation.aliases import Aliases
 from sgg_perception.evaluation.given_boxes import predcls_graphs, sgcls_graph
 from sgg_perception.evaluation.identity import in_video
@@ -20,6 +20,7 @@ from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import Annotations
 from sgg_perception.models.relations.predictor import load_relation_model
 from sgg_perception.pipeline import Pipeline
+from sgg_perception.world_state import WorldState
 
 
 def evaluate_model(
@@ -58,11 +59,8 @@ def evaluate_model(
             )
         }
 
-    with TemporaryDirectory() as empty:
-        # What the user once taught must not change a score, unless the settings name its file.
-        taught_file = config.taught_file or f"{empty}/taught.json"
-        masks = config.masks or any(image.masks for image in annotations.images)
-        pipeline = Pipeline(config.updated({"taught_file": taught_file, "masks": masks}))
+    masks = config.masks or any(image.masks for image in annotations.images)
+    pipeline = _fresh_pipeline(config.updated({"masks": masks}))
     index = ImageIndex(annotations.images)
     classes = pipeline.model.classes
     if task == "sgcls":
@@ -97,7 +95,33 @@ def evaluate_model(
         published.append(graph)
         candidates.append(uncut)
     known = (*classes, *pipeline.scene.taught.labels())
-    return {"candidates": score(candidates, classes), "published": score(published, known)}
+    return {"candidates": score(candidates, known), "published": score(published, known)}
+
+
+def build_world(
+    frames: Iterable[Frame | InputError], config: Config
+) -> tuple[WorldState, tuple[str, ...]]:
+    """The world of a recording, and the classes that its objects could have been given."""
+    pipeline = _fresh_pipeline(config)
+    for frame in _readable(frames):
+        pipeline(frame)
+        if problem := pipeline.scene.world.problem:
+            raise SggError(problem)
+    if not pipeline.world.contents.updates:
+        raise InputError(
+            f"there is no world to score: no frame has depth and a pose in {config.target_frame}"
+        )
+    return pipeline.world.state(), (*pipeline.model.classes, *pipeline.scene.taught.labels())
+
+
+def _fresh_pipeline(config: Config) -> Pipeline:
+    """What the user once taught must not change a score, unless the settings name its file.
+
+    Nor may a score change the robot's world, whose file its parameters may name.
+    """
+    with TemporaryDirectory() as empty:
+        taught_file = config.taught_file or f"{empty}/taught.json"
+        return Pipeline(config.updated({"taught_file": taught_file, "world_file": ""}))
 
 
 def _readable(frames: Iterable[Frame | InputError]) -> Iterator[Frame]:

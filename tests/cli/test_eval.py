@@ -317,6 +317,17 @@ def test_pass_marks_make_a_gate(tmp_path, marks, status, said):
     assert (result.exit_code, said in result.output) == (status, True), result.output
 
 
+def test_a_yolo_folder_is_scored_on_its_test_split(tmp_path):
+    for split, row in (("train", "0 .1 .1 .1 .1"), ("test", "0 .515625 .71875 .84375 .52")):
+        for kind in ("images", "labels"):
+            (tmp_path / kind / split).mkdir(parents=True)
+        cv2.imwrite(str(tmp_path / "images" / split / "desk.png"), PICTURE)
+        (tmp_path / "labels" / split / "desk.txt").write_text(row)
+    (tmp_path / "data.yaml").write_text("names: [table]")
+    result = sgg("eval", tmp_path, *STAND_IN, "--at-least", "known AP50=1")
+    assert result.exit_code == 0, result.output
+
+
 def test_pass_marks_judge_what_is_published_and_need_every_image(tmp_path, run):
     short = save_lines(tmp_path / "short.jsonl", run[:1])
     result = sgg("eval", tmp_path / "truth.json", short, "--at-least", "known AP=1")
