@@ -25,6 +25,22 @@ def unknown_truth(image: AnnotatedImage, names: Names) -> NDArray[np.bool_]:
     return np.asarray(unknown & ~image.crowd)
 
 
+def match_greedily(overlap: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.intp]:
+    """For each row of IoUs, its column or -1. As in COCO, the best score chooses first."""
+    overlap, columns = overlap * (overlap >= MATCH_IOU), np.full(len(overlap), -1)
+    order = np.argsort(-scores, kind="stable")
+    for row in order[overlap[order].any(1)]:
+        if overlap[row].any():
+            columns[row] = overlap[row].argmax()
+            overlap[:, columns[row]] = 0
+    return columns
+
+
+def in_crowds(boxes: NDArray[np.float32], image: AnnotatedImage) -> NDArray[np.bool_]:
+    """Boxes x true boxes: whether each lies in one that holds a crowd."""
+    return np.asarray((share_inside(boxes, image.boxes) >= MATCH_IOU) & image.crowd)
+
+
 def match_unknowns(
     boxes: NDArray[np.float32], scores: NDArray[Any], image: AnnotatedImage, names: Names
 ) -> NDArray[np.int8]:
@@ -35,15 +51,9 @@ def match_unknowns(
     """
     wanted = unknown_truth(image, names)
     overlap = iou(boxes, image.boxes)
-    excused = (overlap[:, ~wanted] >= MATCH_IOU).any(1)
-    excused |= (share_inside(boxes, image.boxes[image.crowd]) >= MATCH_IOU).any(1)
+    excused = (overlap[:, ~wanted] >= MATCH_IOU).any(1) | in_crowds(boxes, image).any(1)
     flags = np.where(excused, IGNORED, MISS).astype(np.int8)
-    overlap = overlap * (wanted & (overlap >= MATCH_IOU))
-    order = np.argsort(-scores, kind="stable")
-    for candidate in order[overlap[order].any(1)]:
-        if overlap[candidate].any():
-            flags[candidate] = HIT
-            overlap[:, overlap[candidate].argmax()] = 0
+    flags[match_greedily(overlap * wanted, scores) >= 0] = HIT
     return flags
 
 

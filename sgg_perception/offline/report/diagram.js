@@ -1,43 +1,53 @@
 // The node-and-arrow drawing. Each node starts where its object is in the picture, which makes
 // the two easy to compare and keeps the drawing steady from frame to frame.
 
-const DIAGRAM = { width: 680, height: 510, margin: 14, nodeHeight: 28, longestName: 26 };
+const DIAGRAM = { margin: 8, nodeHeight: 26, roomEach: 12500, mostNodes: 60 };
 
-function drawDiagram(target, frame) {
-  const { width, height, nodeHeight, longestName } = DIAGRAM;
-  const linked = new Set(frame.edges.flatMap((edge) => [edge.subject, edge.object]));
-  const nodes = frame.nodes.filter((node) => node.visible || linked.has(node.id));
-  const zoom = Math.max(1, Math.sqrt(nodes.length / 22));
-  const room = { width: width * zoom, height: height * zoom };
-  target.setAttribute("viewBox", `0 0 ${room.width} ${room.height}`);
-  target.replaceChildren();
+function drawDiagram(frame, pin) {
+  const target = find("#diagram");
+  const { nodeHeight, roomEach, mostNodes } = DIAGRAM;
+  const isOwn = (edge) => edge.subject === pin?.node || edge.object === pin?.node;
+  const own = grouped(pin?.edges ?? [], (edge) => otherEnd(edge, pin.node)).map(([telling]) => telling);
+  const edges = [...frame.mainEdges.filter((edge) => !isOwn(edge)), ...own.filter((edge) => edge.isStatement)];
+  const linked = new Set([pin?.node, ...[...frame.mainEdges, ...own].flatMap((edge) => [edge.subject, edge.object])]);
+  const nodes = frame.nodes.filter((node, rank) => (node.visible && rank < mostNodes) || linked.has(node));
+  const width = widthOf(target);
+  // Its height changes in steps, so that what is below it does not jitter from frame to frame.
+  const room = { width, height: Math.max(Math.ceil((nodes.length * roomEach) / width / 120) * 120, 360) };
+  sized(target, room.width, room.height).replaceChildren();
+  find("#edge-count").textContent =
+    `${counted(frame.nodes.length, "node")} and ${counted(frame.edges.numbers.length / 4, "edge")}`;
   if (!nodes.length) {
-    target.append(svg("text", { class: "empty", x: width / 2, y: height / 2 }, "Nothing seen"));
+    target.append(svg("text", { class: "empty", x: width / 2, y: room.height / 2 }, "Nothing seen"));
     return;
   }
 
   const [across, down] = [0, 1].map((axis) => stretched(nodes, axis, frame.size[axis]));
   const cards = new Map(nodes.map((node) => {
-    const name = node.name.length > longestName ? `${node.name.slice(0, longestName - 1)}…` : node.name;
+    const name = shortened(node.name);
+    const w = textWidth(name) + 22;
     const kinds = `node${node.unknown ? " is-unknown" : ""}${node.visible ? "" : " remembered"}`;
-    const text = svg("text", {}, name);
-    const group = svg("g", { class: kinds, color: node.colour, "data-ids": node.id }, text);
-    target.append(group);
-    const w = text.getComputedTextLength() + 24;
-    group.prepend(svg("rect", { x: -w / 2, y: -nodeHeight / 2, width: w, height: nodeHeight, rx: 14 }));
-    return [node.id, { group, w, h: nodeHeight, x: across(node) * room.width, y: down(node) * room.height }];
+    const group = svg(
+      "g", { class: kinds, color: node.colour, "data-key": node.key },
+      svg("rect", { x: -w / 2, y: -nodeHeight / 2, width: w, height: nodeHeight, rx: nodeHeight / 2 }),
+      svg("text", {}, name),
+    );
+    return [node, { group, w, h: nodeHeight, x: across(node) * room.width, y: down(node) * room.height }];
   }));
-  const links = frame.edges.map((edge) => {
-    const text = svg("text", { class: "predicate" }, edge.predicate.replaceAll("_", " "));
-    target.prepend(text);
-    const w = text.getComputedTextLength() + 6;
-    return { edge, text, w, from: cards.get(edge.subject), to: cards.get(edge.object) };
+  const linkOf = (edge) => ({
+    edge, w: textWidth(edge.predicate) + 4, from: cards.get(edge.subject), to: cards.get(edge.object),
   });
+  const links = edges.map(linkOf);
 
   spread([...cards.values()], links, room);
-  for (const { group, x, y } of cards.values()) group.setAttribute("transform", `translate(${x} ${y})`);
   const taken = [...cards.values()];
-  for (const link of links) drawLink(target, link, taken);
+  const drawn = links.map((link) => drawLink(link, taken, true));
+  const minor = own.filter((edge) => !edge.isStatement).map((edge) => drawLink(linkOf(edge), taken, false));
+  target.append(
+    ...[...minor, ...drawn].map(([arrow]) => arrow),
+    ...[...minor, ...drawn].map(([, word]) => word),
+    ...[...cards.values()].map(({ group, x, y }) => filled(group, { transform: `translate(${x} ${y})` }, [])),
+  );
 }
 
 // Gives a node's place along one axis in 0-1, with huddled objects spread over the whole drawing.
@@ -87,31 +97,21 @@ function spread(cards, links, room) {
   }
 }
 
-function between(from, to) {
-  const length = Math.hypot(to.x - from.x, to.y - from.y);
-  return length ? { x: (to.x - from.x) / length, y: (to.y - from.y) / length, length } : { x: 0, y: 1, length };
-}
-
 // How far it is from a card's centre to just outside it, in a direction.
 function rim(card, x, y) {
   return Math.min(card.w / 2 / Math.abs(x), card.h / 2 / Math.abs(y)) + 3;
 }
 
-function drawLink(target, { edge, text, w, from, to }, taken) {
+// Returns the arrow and its word. A minor relation goes without the word where there is no room.
+function drawLink({ edge, w, from, to }, taken, isMain) {
   const { x, y, length } = between(from, to);
-  const at = (distance, aside = 0) => [from.x + x * distance - y * aside, from.y + y * distance + x * aside];
+  const at = (distance) => ({ x: from.x + x * distance, y: from.y + y * distance });
   const [start, end] = [rim(from, x, y), length - rim(to, x, y)];
-  const [[x1, y1], [x2, y2]] = [at(start), at(end - 8)];
-  const ids = `${edge.subject} ${edge.object}`;
-  const head = svg("polygon", { points: [at(end), at(end - 9, 4), at(end - 9, -4)].join(" ") });
-  target.prepend(svg("g", { "data-ids": ids }, svg("line", { x1, y1, x2, y2 }), head));
-
-  const spots = [0.5, 0.35, 0.65, 0.22, 0.78].map((share) => {
-    const [x, y] = at(start + share * (end - 8 - start));
-    return { x, y, w, h: 16 };
-  });
-  const clash = (a, b) => Math.abs(a.x - b.x) < (a.w + b.w) / 2 && Math.abs(a.y - b.y) < (a.h + b.h) / 2;
-  const spot = spots.find((one) => !taken.some((other) => clash(one, other))) ?? spots[0];
-  taken.push(spot);
-  filled(text, { x: spot.x, y: spot.y, "data-ids": ids }, []);
+  const marks = { "data-ends": `${edge.subject.key} ${edge.object.key}` };
+  const spots = [0.5, 0.35, 0.65, 0.22, 0.78].map((share) => ({ ...at(start + share * (end - 8 - start)), w, h: 16 }));
+  const spot = claimSpot(spots, taken) ?? (isMain ? spots[0] : null);
+  return [
+    filled(arrow(at(start), at(end)), { ...marks, class: isMain ? "arrow" : "arrow minor" }, []),
+    spot ? svg("text", { ...marks, class: `predicate${isMain ? "" : " minor"}`, x: spot.x, y: spot.y }, words(edge.predicate)) : "",
+  ];
 }

@@ -50,36 +50,35 @@ class Timeline:
 
 
 @dataclass
-class Sighting:
+class Leader:
     score: float
-    frames: int
-    details: dict[str, Any]
+    offers: int = 1
+    details: Any = None
 
 
-class Gallery:
-    """The most confident view of each of the most confident unknown objects."""
+class Leaders:
+    """The `size` keys with the highest scores, each with the details of its best offer."""
 
-    def __init__(self, size: int = 120) -> None:
+    def __init__(self, size: int) -> None:
         self.overflowed = False
         self._size = size
-        self._best: dict[Hashable, Sighting] = {}
+        self._best: dict[Hashable, Leader] = {}
 
-    def sees(self, key: Hashable, score: float) -> Sighting | None:
-        """Count one view. Returns the entry whose `details` this view should fill, if any."""
-        if sighting := self._best.get(key):
-            sighting.frames += 1
-            if score <= sighting.score:
+    def offer(self, key: Hashable, score: float) -> Leader | None:
+        """Returns the entry whose `details` this offer should fill, if any."""
+        if leader := self._best.get(key):
+            leader.offers += 1
+            if score <= leader.score:
                 return None
-            sighting.score = score
-            return sighting
+            leader.score = score
+            return leader
         if len(self._best) == self._size:
             self.overflowed = True
             weakest = min(self._best, key=lambda other: self._best[other].score)
             if score <= self._best[weakest].score:
                 return None
             del self._best[weakest]
-        return self._best.setdefault(key, Sighting(score, 1, {}))
+        return self._best.setdefault(key, Leader(score))
 
-    def items(self) -> list[dict[str, Any]]:
-        ranked = sorted(self._best.values(), key=lambda sighting: -sighting.score)
-        return [{"score": s.score, "frames": s.frames, **s.details} for s in ranked]
+    def ranked(self) -> list[Leader]:
+        return sorted(self._best.values(), key=lambda leader: -leader.score)

@@ -1,181 +1,173 @@
-const data = JSON.parse(find("#data").textContent);
-let current = 0;
-let player = null;
-let moveCursors = [];
+// Which frame and object are chosen, and the ways to choose them.
 
-function showFrame(index) {
-  current = clamp(index, 0, data.frames.length - 1);
-  const frame = data.frames[current];
-  find("#slider").value = current;
-  find("#previous").disabled = current === 0;
-  find("#next").disabled = current === data.frames.length - 1;
-  const when = frame.seconds === null ? "" : `, ${frame.seconds.toFixed(2)} s`;
+const state = { frame: data.frames[0], key: null, pin: null, player: null };
+let moveCursors = null;
+
+function render() {
+  const { frame } = state;
+  const pin = state.pin = study(frame, state.key);
+  if (!pin) state.key = null;
+  const focused = document.activeElement;
+  const focusedPart = focused.closest("table[id], section[id]")?.id;
+
+  const index = data.frames.indexOf(frame);
+  find("#slider").value = index;
+  find("#previous").disabled = index === 0;
+  find("#next").disabled = index === data.frames.length - 1;
+  const when = frame.seconds === null ? "" : `, ${frame.seconds.toFixed(2)}\u00a0s`;
   find("#place").title = `${frame.source}, stamp ${frame.stamp} ns`;
-  find("#place").replaceChildren(
-    `Frame ${(frame.number + 1).toLocaleString("en")}${when}`,
-    html("small", {}, frame.source),
-  );
-  showPhoto(frame);
-  drawDiagram(find("#diagram"), frame);
+  find("#place").replaceChildren(`Frame ${spelt(frame.number + 1)}${when} `, html("small", {}, frame.source));
+  drawPhoto(frame, pin);
+  drawDiagram(frame, pin);
+  drawPlan(frame, pin);
+  showInspector(frame, pin);
+  showFaults(frame);
+  showEvents(frame);
   showLists(frame);
-  for (const move of moveCursors) move(frame.number);
-}
+  moveCursors(frame.number);
+  highlight();
 
-function showNearest(number) {
-  const gaps = data.frames.map((frame) => Math.abs(frame.number - number));
-  showFrame(gaps.indexOf(Math.min(...gaps)));
-}
-
-function showPhoto(frame) {
-  find("#photo img").src = frame.picture;
-  const targets = frame.nodes
-    .filter((node) => node.visible)
-    .map(({ id, box: [x, y, x1, y1] }) => ({ x, y, width: x1 - x, height: y1 - y, "data-ids": id }))
-    .sort((a, b) => b.width * b.height - a.width * a.height);
-  find("#photo svg").setAttribute("viewBox", `0 0 ${frame.size.join(" ")}`);
-  find("#photo svg").replaceChildren(...targets.map((box) => svg("rect", box)), svg("path"));
-}
-
-function showLists(frame) {
-  const nodes = new Map(frame.nodes.map((node) => [node.id, node]));
-  const name = (node) => html("span", { style: `color: ${node.colour}` }, node.name);
-  const placed = frame.nodes.find((node) => node.position);
-  const ranked = [...frame.nodes].sort(
-    (a, b) => b.visible - a.visible || b.unknown - a.unknown || b.score - a.score,
-  );
-  find("#objects").replaceChildren(
-    row(["object", "confidence", placed ? `metres in ${placed.positionFrame}` : "box, pixels"], {}, "th"),
-    ...ranked.map((node) => {
-      const metres = node.position?.map((value) => value.toFixed(2)).join(", ") ?? "";
-      const where = placed ? metres : node.box.map(Math.round).join(", ");
-      const what = [name(node), node.visible ? "" : html("small", {}, "remembered")];
-      return row([what, percent(node.score), where], { "data-ids": node.id });
-    }),
-  );
-  find("#relations").replaceChildren(
-    row(["relation", "score", "from"], {}, "th"),
-    ...frame.edges.map(({ subject, predicate, object, score, source, basis }) => {
-      const sentence = [name(nodes.get(subject)), ` ${predicate} `, name(nodes.get(object))];
-      return row([sentence, percent(score), `${source}, ${basis}`], { "data-ids": `${subject} ${object}` });
-    }),
-  );
-  find("#edge-count").textContent = `${frame.edges.length} of ${counted(frame.allEdges, "edge")}`;
-  find("#events").textContent = frame.events;
-}
-
-// Pointing at an object or a relation anywhere picks it out everywhere.
-function highlight(ids) {
-  const frame = data.frames[current];
-  const touches = (element) => element.dataset.ids.split(" ").some((id) => ids.includes(id));
-  for (const element of document.querySelectorAll("[data-ids]")) {
-    element.classList.toggle("dimmed", ids.length > 0 && !touches(element));
+  // Lists are made anew, which must not cost the keyboard its place.
+  if (!focused.isConnected && focused.dataset.key) {
+    find(`#${focusedPart} button[data-key="${focused.dataset.key}"]`)?.focus({ preventScroll: true });
   }
-  const lit = frame.nodes.filter((node) => node.visible && ids.includes(`${node.id}`));
-  const outlines = [[0, 0, ...frame.size], ...lit.map((node) => node.box)]
-    .map(([x0, y0, x1, y1]) => `M${x0} ${y0}H${x1}V${y1}H${x0}Z`);
-  find("#photo path").setAttribute("d", lit.length === 1 ? outlines.join("") : "");
+}
+
+// The pinned object and those that it is related to stay lit. So does what the pointer is over.
+function highlight(hovered = null) {
+  const { pin } = state;
+  const pointed = hovered ? keysOf(hovered) : [];
+  const focus = pin ?? study(state.frame, hovered);
+  const dims = (part) => focus && (part.closest("#plan") ? focus.inWorld : focus.here);
+  for (const part of document.querySelectorAll("#viewer [data-key]")) {
+    const { key } = part.dataset;
+    part.classList.toggle("pinned", Boolean(pin?.keys.includes(key)));
+    part.classList.toggle("hovered", pointed.includes(key));
+    part.classList.toggle("dimmed", Boolean(part instanceof SVGElement && dims(part) && !focus.lit.has(key) && !pointed.includes(key)));
+  }
+  for (const part of document.querySelectorAll("[data-ends]")) {
+    part.classList.toggle("dimmed", Boolean(focus?.here && !part.dataset.ends.split(" ").includes(focus.here.key)));
+  }
+}
+
+function go(frame, key = state.key) {
+  if (frame === state.frame && key === state.key) return;
+  Object.assign(state, { frame, key });
+  render();
+  writeAddress();
+}
+
+function step(by) {
+  go(data.frames[clamp(data.frames.indexOf(state.frame) + by, 0, data.frames.length - 1)]);
+}
+
+// From elsewhere on the page. The browser's Back button returns from there.
+function jump(frame, key) {
+  if (state.player) togglePlay();
+  history.replaceState(null, "", address());
+  history.pushState(null, "");
+  go(frame, key);
+  reveal();
+}
+
+function reveal() {
+  const { top, bottom } = find("#photo").getBoundingClientRect();
+  if (top < 0 || bottom > innerHeight) find("#viewer").scrollIntoView();
+}
+
+function pinNext(by) {
+  const { nodes, truths } = state.frame;
+  const things = [...nodes, ...truths.filter((truth) => truth.outcome === "wrong")];
+  const index = things.indexOf(state.pin?.here);
+  if (things.length) go(state.frame, things.at(index < 0 ? Math.min(by, 0) : (index + by) % things.length).key);
 }
 
 function togglePlay() {
-  if (player) {
-    player = clearInterval(player);
+  const isAtEnd = () => state.frame === data.frames.at(-1);
+  if (state.player) {
+    state.player = clearInterval(state.player);
   } else {
-    if (current === data.frames.length - 1) showFrame(0);
-    player = setInterval(() => (current < data.frames.length - 1 ? showFrame(current + 1) : togglePlay()), 200);
+    if (isAtEnd()) go(data.frames[0]);
+    state.player = setInterval(() => (isAtEnd() ? togglePlay() : step(1)), 200);
   }
-  find("#play").textContent = player ? "Pause" : "Play";
+  find("#play").textContent = state.player ? "Pause" : "Play";
 }
 
-function showTimelines() {
-  const { span, peaks } = data.timeline;
-  const column = (name, index) => ({ name, values: peaks.map((peak) => peak[index]) });
-  moveCursors = [
-    ["#counts svg", [column("known", 0), column("unknown", 1)]],
-    ["#latency svg", [column("latency", 2)]],
-  ].map(([where, series]) => drawTimeline(find(where), series, data.frameCount, span, showNearest));
-}
+const address = () => `#frame=${state.frame.number + 1}${state.key ? `&object=${state.key}` : ""}`;
 
-function showOverview() {
-  document.title = find("#title").textContent = data.inputs.join(", ");
-  const [known, unknown, latency] = data.means;
-  const figures = [
-    [data.frameCount.toLocaleString("en"), data.frameCount === 1 ? "frame" : "frames", ""],
-    [known.toFixed(1), "known objects a frame", "known"],
-    [unknown.toFixed(1), "unknown objects a frame", "unknown"],
-    [`${latency.toFixed(latency < 20 ? 1 : 0)} ms`, "pipeline time a frame", "latency"],
-  ];
-  find("#figures").append(...figures.map(([value, meaning, kind]) =>
-    html("div", {}, html("dt", {}, meaning), html("dd", { class: kind }, value))));
-
-  const problems = [...data.problems];
-  if (data.problemCount > problems.length) problems.push(`and ${data.problemCount - problems.length} more`);
-  if (data.interrupted) problems.push("The run was interrupted.");
-  find("#problems").hidden = !problems.length;
-  find("#problems ul").append(...problems.map((problem) => html("li", {}, problem)));
-
-  find("#counts figcaption").append(...["known", "unknown"].map((kind) => html("span", { class: kind }, `● ${kind}`)));
-  find("#timelines").hidden = data.frameCount < 2;
-  find("#sampling").hidden = data.frames.length === data.frameCount;
-  find("#sampling").textContent =
-    `The viewer holds ${data.frames.length} of ${counted(data.frameCount, "frame")}, evenly spaced. `
-    + "Everything else covers all of them"
-    + (data.timeline.span > 1 ? `; the timelines show the highest value of every ${data.timeline.span} frames.` : ".");
-
-  const settings = Object.entries(data.settings).map(([name, value]) => `${name}=${value}`);
-  find("#footer").textContent = `sgg_perception ${data.release}; device: ${data.device}; default settings`
-    + (settings.length ? `, except ${settings.join(", ")}` : "");
-}
-
-function showGallery() {
-  const { gallery, galleryIsCut } = data;
-  find("#gallery-note").textContent = !gallery.length ? "none seen"
-    : `${galleryIsCut ? "the most confident " : ""}${gallery.length}, each in its most confident view; click one to go there`;
-  find("#gallery").append(...gallery.map((item) => {
-    const card = html(
-      "button", {},
-      html("img", { src: item.crop, alt: "" }),
-      html("b", {}, html("span", { class: "unknown" }, item.name), percent(item.score)),
-      html("small", {}, item.frames > 1 ? `in ${counted(item.frames, "frame")}` : `frame ${item.number + 1}`),
-      item.like ? html("small", {}, `most like ${item.like}`) : "",
-    );
-    card.onclick = () => {
-      showNearest(item.number);
-      find("#viewer").scrollIntoView({ behavior: "smooth" });
-    };
-    return card;
-  }));
-}
-
-function showMetrics() {
-  find("#metrics").hidden = !data.metrics;
-  find("#metrics p").textContent = data.metrics?.note ?? "";
-  for (const { header, rows } of data.metrics?.tables ?? []) {
-    const lines = [row(header, {}, "th"), ...rows.map((cells) => row(cells))];
-    find("#metrics > div").append(html("table", {}, ...lines));
+// Browsers refuse a page that changes its address more than about three times a second.
+const addressWrites = { times: [], timer: null };
+function writeAddress() {
+  clearTimeout(addressWrites.timer);
+  addressWrites.times = addressWrites.times.filter((time) => time > performance.now() - 10000);
+  if (addressWrites.times.length < 25) {
+    addressWrites.times.push(performance.now());
+    history.replaceState(null, "", address());
+  } else {
+    addressWrites.timer = setTimeout(() => history.replaceState(null, "", address()), 300);
   }
 }
 
-find("#slider").max = data.frames.length - 1;
-find("#slider").oninput = (event) => showFrame(Number(event.target.value));
-find("#previous").onclick = () => showFrame(current - 1);
-find("#next").onclick = () => showFrame(current + 1);
-find("#play").onclick = togglePlay;
-document.onpointerover = (event) => highlight(event.target.closest("[data-ids]")?.dataset.ids.split(" ") ?? []);
-document.onkeydown = (event) => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (event.altKey || event.metaKey) return;
-  if (step) showFrame(current + step);
-  else if (event.key === " " && !event.target.closest("button")) togglePlay();
-  else return;
-  event.preventDefault();
+function readAddress() {
+  clearTimeout(addressWrites.timer);
+  const fields = new URLSearchParams(location.hash.slice(1));
+  Object.assign(state, { frame: nearestFrame(Number(fields.get("frame")) - 1), key: fields.get("object") });
+  render();
+}
+
+const KEYS = {
+  ArrowLeft: () => step(-1),
+  ArrowRight: () => step(1),
+  " ": (event) => event.repeat || togglePlay(),
+  n: () => pinNext(1),
+  p: () => pinNext(-1),
+  Escape: () => go(state.frame, null),
 };
+document.onkeydown = (event) => {
+  const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+  if (!action || event.altKey || event.metaKey || event.ctrlKey) return;
+  event.preventDefault();
+  action(event);
+};
+// Some browsers press the focused button when Space is let go.
+document.onkeyup = (event) => { if (event.key === " ") event.preventDefault(); };
+
+find("#viewer").onclick = ({ target }) => {
+  const key = target.closest("[data-key]")?.dataset.key;
+  if (key) {
+    go(state.frame, key === state.key ? null : key);
+    if (!target.closest("svg")) reveal();
+  } else if (target.closest("#photo")) {
+    go(state.frame, null);
+  }
+};
+find("#viewer").onpointerover = find("#viewer").onpointerleave = ({ pointerType, target }) => {
+  if (pointerType === "mouse") highlight(target.closest("[data-key]")?.dataset.key);
+};
+find("#slider").max = data.frames.length - 1;
+find("#slider").oninput = ({ target }) => go(data.frames[target.value]);
+find("#previous").onclick = () => step(-1);
+find("#next").onclick = () => step(1);
+find("#play").onclick = togglePlay;
+for (const [name, factor] of [["#zoom-in", 2], ["#zoom-out", 0.5]]) {
+  find(name).onclick = () => {
+    plan.zoom *= factor;
+    render();
+  };
+}
+window.onhashchange = readAddress;
 window.onresize = () => {
-  showTimelines();
-  showFrame(current);
+  moveCursors = drawRunTimelines();
+  render();
 };
 
 showOverview();
+showLayerButtons();
 showGallery();
-showMetrics();
-showTimelines();
-showFrame(0);
+if (data.metrics) {
+  showCauses();
+  showScores();
+  rankFrames(null);
+}
+moveCursors = drawRunTimelines();
+readAddress();

@@ -1,174 +1,157 @@
 """Collects a run's results and writes the page."""
 
 import json
-from base64 import b64encode
-from collections import Counter
-from dataclasses import replace
-from io import BytesIO
+from collections.abc import Callable
+from functools import cache
 from os.path import commonpath
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from sgg_perception import __version__
 from sgg_perception.errors import InputError
-from sgg_perception.graph import Event, Node
 from sgg_perception.offline.job import Job
-from sgg_perception.offline.report.digest import EvenSample, Gallery, Timeline
-from sgg_perception.offline.report.metrics import Metrics
+from sgg_perception.offline.report.digest import EvenSample, Leaders, Timeline
+from sgg_perception.offline.report.frame_records import Record, frame_record, object_key
+from sgg_perception.offline.report.lives import Lives
+from sgg_perception.offline.report.pictures import crop_url
+from sgg_perception.offline.report.world_view import WorldView
 from sgg_perception.offline.sinks import Result
 from sgg_perception.offline.summary import Summary
 from sgg_perception.saving import save
-from sgg_perception.viz.overlay import draw_graph
-from sgg_perception.viz.style import caption, colour_of, key_edges
+from sgg_perception.viz.style import caption
 
-_PICTURE_SIDE = 800
-_CROP_SIDE = 176
-_MOST_EDGES = 20
+if TYPE_CHECKING:
+    from sgg_perception.offline.report.metrics import Metrics, Scored
+
+GALLERY_SIZE = 120
+WORST_FRAMES = 50
 _MOST_NAMES = 3
 _MOST_PROBLEMS = 50
-_SCRIPTS = ("dom", "diagram", "timeline", "page")
+_SCRIPTS = (
+    *("dom", "run", "labels", "photo", "diagram", "plan", "timeline"),
+    *("inspector", "lists", "faults", "scores", "overview", "page"),
+)
 
 
 class Report:
-    """A sink that writes its file at `finish`."""
+    """A sink that writes its file at `finish`.
+
+    It holds an even sample of the frames, the worst ones, and those that the gallery leads to.
+    """
 
     def __init__(self, path: Path, job: Job, summary: Summary) -> None:
         self._path, self._job, self._summary = path, job, summary
-        self._frames = EvenSample[dict[str, Any]](job.report_frames)
-        self._timeline, self._gallery = Timeline(), Gallery()
-        self._metrics = Metrics(job.truth) if job.truth else None
+        self._sample = EvenSample[Record](job.report_frames)
+        self._gallery, self._worst = Leaders(GALLERY_SIZE), Leaders(WORST_FRAMES)
+        self._timeline, self._lives, self._world = Timeline(), Lives(), WorldView()
+        self._metrics: Metrics | None = None
+        if job.truth:
+            from sgg_perception.offline.report import metrics  # slow to import, and rarely used
+
+            self._metrics = metrics.Metrics(job.truth)
         self._first_stamps: dict[str | None, int] = {}
         self._totals = np.zeros(3)
         self._count = 0
 
-    def render(self, result: Result) -> dict[str, Any] | None:
-        if not self._frames.wants(result.number):
-            return None
-        graph = result.graph
-        visible = {node.id for node in graph.nodes if node.visible}
-        in_view = replace(graph, edges=tuple(e for e in graph.edges if e.subject in visible))
-        picture = _fitted(result.frame.rgb, _PICTURE_SIDE)
-        return {
-            "number": result.number,
-            "source": Path(graph.source).name,
-            "stamp": str(graph.stamp_ns),  # too long for a JavaScript number
-            "size": (graph.width, graph.height),
-            "picture": _data_url(draw_graph(picture, replace(graph, edges=()), ids=True)),
-            "nodes": [_node_record(node) for node in graph.nodes],
-            "edges": [edge._asdict() for edge in key_edges(in_view, _MOST_EDGES)],
-            "allEdges": len(graph.edges),
-            "events": _events_text(graph.events),
-        }
+    def render(self, result: Result) -> Record | None:
+        return frame_record(result) if self._sample.wants(result.number) else None
 
-    def write(self, result: Result, rendered: dict[str, Any] | None) -> None:
-        graph, stream = result.graph, result.frame.stream
-        first_ns = self._first_stamps.setdefault(stream, graph.stamp_ns)
-        seconds = (graph.stamp_ns - first_ns) / 1e9 if stream else None
-        if rendered and self._frames.wants(result.number):
-            self._frames.add({**rendered, "seconds": seconds})
+    def write(self, result: Result, rendered: Record | None) -> None:
+        graph, frame = result.graph, result.frame
+        first_ns = self._first_stamps.setdefault(frame.stream, graph.stamp_ns)
+        scored: Scored | None = self._scoring(lambda metrics: metrics.add(graph))
+        self._lives.add(result)
+        self._world.add(result)
 
+        @cache
+        def record() -> Record:
+            self._world.link(result)
+            return (rendered or frame_record(result)) | {
+                "seconds": (graph.stamp_ns - first_ns) / 1e9 if frame.stream else None,
+                "camera": self._world.camera(frame),
+                "truth": scored and self._scoring(lambda _: scored.record()),
+            }
+
+        if self._sample.wants(result.number):
+            self._sample.add(record())
+        if scored and scored.badness and (worst := self._worst.offer(self._count, scored.badness)):
+            worst.details = record()
         visible = [node for node in graph.nodes if node.visible]
         unknown = [node for node in visible if node.unknown]
+        for node in unknown:
+            key = object_key(result, node.id)
+            # A score that creeps up would otherwise cost a picture in every frame.
+            if best := self._gallery.offer(key, round(node.score, 2)):
+                card = {"key": key, "name": caption(node, with_id=True), "like": node.nearest_class}
+                best.details = card | {"crop": crop_url(frame.rgb, node.box)}, record()
+
         values = len(visible) - len(unknown), len(unknown), round(result.latency_ms, 2)
-        self._timeline.add(*values)
+        faults = (scored.judgement.missed, scored.judgement.false) if scored else (0, 0)
+        self._timeline.add(*values, *faults)
         self._totals += values
         self._count += 1
-        for node in unknown:
-            key = (stream, graph.epoch, node.id) if graph.epoch else (result.number, node.id)
-            if sighting := self._gallery.sees(key, float(node.score)):
-                sighting.details = {
-                    "name": caption(node, with_id=True),
-                    "like": node.nearest_class,
-                    "number": result.number,
-                    "crop": _crop(result.frame.rgb, node),
-                }
-        if self._metrics:
-            self._metrics.add(graph)
 
     def finish(self) -> None:
-        job, summary, metrics = self._job, self._summary, None
-        try:
-            metrics = self._metrics and self._metrics.finish()
-        except InputError as error:
-            summary.complain(f"{job.truth}: {error}")
-        paths = (
-            [job.truth]
-            if job.truth and job.inputs[0].kind == "photo"
-            else [i.path for i in job.inputs]
-        )
-        if len(paths) > _MOST_NAMES:
-            paths = [Path(commonpath([path.resolve() for path in paths]))]
+        job, summary = self._job, self._summary
+        metrics = self._scoring(lambda metrics: metrics.finish())
+        sample, gallery = self._sample.items(), self._gallery.ranked()
+        chosen = [each.details for each in self._worst.ranked()]
+        chosen += [each.details[1] for each in gallery]
+        held = {frame["number"]: frame for frame in sample + chosen}
+        frames = [held[number] for number in sorted(held)]
         data = {
             "release": __version__,
-            "inputs": [path.resolve().name or "/" for path in paths],
+            "inputs": _input_names(job),
             "frameCount": self._count,
-            "means": (self._totals / max(self._count, 1)).tolist(),
+            "means": self._totals / max(self._count, 1),
             "device": summary.device,
             "interrupted": summary.interrupted,
             "problems": summary.problems[:_MOST_PROBLEMS],
             "problemCount": len(summary.problems),
             "settings": job.config.model_dump(exclude_defaults=True),
-            "frames": self._frames.items(),
+            "frames": frames,
+            "sampleSize": len(sample),
+            "worstSize": WORST_FRAMES,
             "timeline": {"span": self._timeline.span, "peaks": self._timeline.peaks},
+            "lives": self._lives.records(frames, self._timeline.span),
             "gallery": [
-                {**item, "crop": _data_url(item["crop"])} for item in self._gallery.items()
+                {"score": each.score, "frames": each.offers, "number": frame["number"], **card}
+                for each in gallery
+                for card, frame in [each.details]
             ],
             "galleryIsCut": self._gallery.overflowed,
+            "world": self._world.record(),
             "metrics": metrics,
         }
-        here = Path(__file__).parent
-        page = Template((here / "page.html").read_text("utf-8")).substitute(
-            style=(here / "page.css").read_text("utf-8"),
-            script="\n".join((here / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
-            # With no "<" in it, no label can close the element that holds the data.
-            data=json.dumps(data, default=lambda number: number.tolist()).replace("<", "\\u003c"),
-        )
-        save(self._path, page)
+        save(self._path, _page(data))
+
+    def _scoring(self, work: Callable[["Metrics"], Any]) -> Any:
+        """Annotations that do not fit cost the report its scores, and nothing else."""
+        try:
+            return self._metrics and work(self._metrics)
+        except InputError as error:
+            self._summary.complain(f"{self._job.truth}: {error}")
+            self._metrics = None
+            return None
 
 
-def _node_record(node: Node) -> dict[str, Any]:
-    return {
-        "id": node.id,
-        "name": caption(node, with_id=True),
-        "unknown": node.unknown,
-        "visible": node.visible,
-        "score": round(node.score, 2),
-        "box": [round(side, 1) for side in node.box],
-        "position": node.position and [round(value, 2) for value in node.position],
-        "positionFrame": node.position_frame,
-        "colour": "#{:02x}{:02x}{:02x}".format(*colour_of(node)),
-    }
+def _input_names(job: Job) -> list[str]:
+    is_annotated = job.truth and job.inputs[0].kind == "photo"
+    paths = [job.truth] if job.truth and is_annotated else [item.path for item in job.inputs]
+    if len(paths) > _MOST_NAMES:
+        paths = [Path(commonpath([path.resolve() for path in paths]))]
+    return [path.resolve().name or "/" for path in paths]
 
 
-def _events_text(events: tuple[Event, ...]) -> str:
-    kinds = Counter(event.kind for event in events if not event.predicate)
-    return ", ".join(f"{times} {kind}" for kind, times in kinds.items())
-
-
-def _crop(rgb: NDArray[np.uint8], node: Node) -> NDArray[np.uint8]:
-    """The object with a little of its surroundings."""
-    corners = np.reshape(node.box, (2, 2))
-    margin = 0.12 * (corners[1] - corners[0]).max() + 2
-    last = np.array(rgb.shape[1::-1]) - 1
-    (x0, y0), (x1, y1) = (corners + np.array([[-margin], [margin]])).clip(0, last).astype(int)
-    return _fitted(rgb[y0 : y1 + 1, x0 : x1 + 1], _CROP_SIDE)
-
-
-def _fitted(rgb: NDArray[np.uint8], long_side: int) -> NDArray[np.uint8]:
-    """A scaled copy. Small images grow, so that text drawn on them stays sharp."""
-    scale = long_side / max(rgb.shape[:2])
-    size = [max(round(side * scale), 1) for side in rgb.shape[1::-1]]
-    smoothing = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(rgb, size, interpolation=smoothing), np.uint8)
-
-
-def _data_url(rgb: NDArray[np.uint8]) -> str:
-    jpeg = BytesIO()
-    Image.fromarray(rgb).save(jpeg, "JPEG", quality=80)
-    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+def _page(data: Record) -> str:
+    here = Path(__file__).parent
+    text = json.dumps(data, separators=(",", ":"), default=lambda number: number.tolist())
+    return Template((here / "page.html").read_text("utf-8")).substitute(
+        style=(here / "page.css").read_text("utf-8"),
+        script="\n".join((here / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
+        # With no "<" in it, no label can close the element that holds the data.
+        data=text.replace("<", "\\u003c"),
+    )
