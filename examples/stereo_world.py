@@ -24,11 +24,16 @@ def pose_over_floor(depth):
     return pose
 
 
-def build_world(path, config):
+def stereo_frames():
     rgb, _, disparity = data.stereo_motorcycle()
     depth = np.nan_to_num(FOCAL * BASELINE / (disparity + DISPARITY_OFFSET))
     camera = {"depth": depth, "intrinsics": (FOCAL, FOCAL, *CENTRE), "pose": pose_over_floor(depth)}
-    pipeline = Pipeline(config.updated({"target_frame": "map", "world_file": str(path)}))
     for number in range(1, FRAMES + 1):
-        pipeline(Frame(rgb, stamp_ns=number * FRAME_NS, stream="left", **camera))
+        yield Frame(rgb, stamp_ns=number * FRAME_NS, stream="left", **camera)
+
+
+def build_world(path, config):
+    pipeline = Pipeline(config.updated({"target_frame": "map", "world_file": str(path)}))
+    for frame in stereo_frames():
+        pipeline(frame)
     pipeline.close()

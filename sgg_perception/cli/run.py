@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgg_perception.cli.options import FILE, PATH, force_option, with_config, with_selection
+from sgg_perception.cli.options import PATH, RECORDING, force_option, with_config, with_selection
 from sgg_perception.cli.outcome import exit_by
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option("--candidates", is_flag=True, help="Every region and pair, without any cut.")
 @click.option(
     "--truth",
-    type=FILE,
+    type=RECORDING,
     help="Annotations for the report's metrics. An annotation file as INPUT is its own truth.",
 )
 @click.option(
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     default=200,
     type=click.IntRange(1, 2000),
     show_default=True,
-    help="The most frames that the report shows.",
+    help="The evenly spaced frames that the report shows, besides those that it links to.",
 )
 @with_selection
 @click.option("--jobs", type=click.IntRange(1), help="Process this many recordings at once.")

@@ -44,6 +44,7 @@ def fingerprint(job: Job) -> str:
         Path(text.removeprefix("saved:")) for text in changed if text and isinstance(text, str)
     ]
     files = [item.path for item in job.inputs] + [*filter(None, [job.truth])]
+    files += sorted(job.truth.rglob("*")) if job.truth else []
     files += [*named, LessonFile(job.config.taught_file).path]
     written = [str(path.resolve()) for path in job.outputs.paths]
     asked = repr(job.selection), job.candidates, job.report_frames

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
-from sgg_perception.io.annotations import read_annotations
+from sgg_perception.io.datasets import read_splits
 from sgg_perception.io.frame_selection import EVERYTHING, Selection
 from sgg_perception.io.inputs import PICTURE_SUFFIX, Input
 from sgg_perception.offline.destinations import (
@@ -93,7 +93,7 @@ class Job:
         if outputs.pictures:
             self._check_pictures(outputs.pictures)
         if outputs.report and self.truth:
-            read_annotations(self.truth)
+            read_splits(self.truth)
 
     def _check_pictures(self, folder: Path) -> None:
         check_folder(folder)

@@ -312,6 +312,16 @@ def test_the_scores_are_those_of_eval(open_report):
     assert texts(page, "#metrics tr:has(:text-is('on')) td") == ["on", "1", "100.0"]
 
 
+def test_a_yolo_folder_can_be_the_truth():
+    for kind in ("images", "labels"):
+        Path("yolo", kind).mkdir(parents=True)
+    shutil.copy("photo.png", "yolo/images")
+    Path("yolo/labels/photo.txt").write_text("0 0.2 0.46 0.15 0.25")
+    Path("yolo/classes.txt").write_text("cup")
+    assert sgg("run", "yolo/images", "--truth", "yolo", "--report", "r.html").exit_code == 0
+    assert '"classes":[["cup",1,' in Path("r.html").read_text()
+
+
 def test_truth_that_matches_no_frame_is_said_so_and_the_report_is_still_written():
     annotate("photo.png")
     result = sgg("run", "ten.mcap", "--report", "r.html", "--truth", "set.json")
