@@ -1,20 +1,28 @@
-"""The world's cost as it grows in size and in age: python -m benchmarks.world.scaling"""
+"""The world's cost as it grows in size and in age: python -m benchmarks.world.scaling [--hour]"""
 
 import gc
 import pickle
+import sys
+import tempfile
 import time
 from copy import deepcopy
 from dataclasses import replace
 from itertools import cycle, islice
+from pathlib import Path
 
 import numpy as np
+import psutil
 
 from sgg_perception.world.contents import Contents
+from sgg_perception.world.look import Look
 from sgg_perception.world.model import World
+from sgg_perception.world.world_file import WorldFile
 from tests.geometry.rendering import standing
 from tests.world.rooms import ROOM, Room
 
 FRAMES_AN_HOUR = 5 * 3600
+APPEARANCE = 1041  # As the default model has.
+RANDOM = np.random.default_rng(0)
 
 
 def recorded_views():
@@ -50,20 +58,24 @@ def world_of(count, views):
         copy = deepcopy(originals[index])
         copy.shape.points += (12 + 4 * (room % 30), 4 * (room // 30), 0)
         copy.refit()
+        views = RANDOM.normal(size=(3, APPEARANCE)).astype(np.float32) / APPEARANCE**0.5
+        copy.look = Look(copy.look.rgb, views)
         copy.on = copy.surface = None
         world.contents.publish(copy)
         world.contents.put(copy)
+        world.contents.catalogue.keep_up()
     return world
 
 
 def query_costs(world):
     (table,) = world.find("table", limit=1)
+    far = world.contents.last_object
     queries = {
-        "label": lambda: world.find("cup", limit=10),
+        "label": lambda: world.find("cup"),
         "label within 3 m": lambda: world.find("cup", radius=3),
         "supporter": lambda: world.find(on=table.id),
-        "colour": lambda: world.find(colour="red", limit=10),
-        "likeness": lambda: world.find(like=world.find(on=table.id)[0].id, limit=10),
+        "colour": lambda: world.find(colour="red"),
+        "likeness": lambda: world.find(like=far),
         "no match": lambda: world.find(colour="white"),
         "free places": lambda: world.free_places((0.08, 0.08), on=table.id),
     }
@@ -81,11 +93,28 @@ def main():
     costs = np.median([[feed(each, views, 32) for each in worlds.values()] for _ in range(7)], 0)
     for (count, world), cost in zip(worlds.items(), costs, strict=True):
         print(f"{count} objects: {cost:.2f} ms a frame; ms for", ", ".join(query_costs(world)))
-    world = World(Contents("map"))
-    for quarter in range(1, 5):
-        feed(world, views, FRAMES_AN_HOUR // 4)
-        size = len(pickle.dumps(world.contents)) / 1e3
-        print(f"{15 * quarter} minutes: {size:.0f} kB, {len(world.events())} events", flush=True)
+    del worlds, world
+    if "--hour" in sys.argv:
+        watch_for_an_hour(views)
+
+
+def watch_for_an_hour(views):
+    """Of camera time at 5 frames a second, with a file. Each minute, a cup is forgotten."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = WorldFile(Path(folder, "room.world"), "map", "")
+        world, process = file.world, psutil.Process()
+        for minute in range(1, 61):
+            feed(world, views, FRAMES_AN_HOUR // 60)
+            world.remove(world.find("cup", limit=1)[0].id)
+            if minute % 10 == 0:
+                with world.lock:
+                    size = len(pickle.dumps(world.contents)) / 1e3
+                print(
+                    f"{minute} minutes: contents {size:.0f} kB, file "
+                    f"{file.path.stat().st_size / 1e3:.0f} kB, process "
+                    f"{process.memory_info().rss / 1e6:.1f} MB"
+                )
+        file.close()
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import numpy as np
 from sgg_perception.geometry.projection import Array
 from sgg_perception.spelling import snake_case
 from sgg_perception.world.landmark import Landmark
-from sgg_perception.world.look import COLOURS, Look
+from sgg_perception.world.look import COLOURS, SKETCH
 
 _ROW = np.dtype(
     [
@@ -30,7 +30,7 @@ class Catalogue:
         self.stale: set[int] = set()
         self._objects = objects
         self._table: Array = np.zeros(0, _ROW)
-        self._looks: Array = np.zeros((0, 0), np.float32)
+        self._sketches: Array = np.zeros((0, SKETCH), np.float32)
         self._rows: dict[int, int] = {}
         self._free: list[int] = []
         self._labels: dict[str, int] = {}
@@ -61,7 +61,8 @@ class Catalogue:
         if on:
             fits &= table["on"] == on
         if like:
-            fits &= (table["id"] != like.id) & self._are_like(like.look)
+            fits &= table["id"] != like.id
+            fits &= like.look.are_like(self._sketches @ like.look.sketch, table["rgb"])
         # A part is found by its name, its whole or another part, and is no thing to tidy away.
         if part_of or not (label or (like and like.part_of)):
             fits &= table["part_of"] == part_of
@@ -87,12 +88,6 @@ class Catalogue:
                 self._table["id"][self._free[-1]] = 0
         self.stale.clear()
 
-    def _are_like(self, look: Look) -> Array:
-        cosines = np.zeros(len(self._table), np.float32)
-        if look.views.size and look.views.shape[1] == self._looks.shape[1]:
-            cosines = self._looks @ look.mean
-        return look.are_like(cosines, self._table["rgb"])
-
     def _write(self, landmark: Landmark) -> None:
         if (row := self._rows.get(landmark.id)) is None:
             row = self._rows[landmark.id] = self._free_row()
@@ -107,14 +102,12 @@ class Catalogue:
             landmark.box[:3],
             look.rgb,
         )
-        if look.views.size and look.views.shape[1] != self._looks.shape[1]:
-            self._looks = np.zeros((len(self._table), look.views.shape[1]), np.float32)
-        self._looks[row] = look.mean if look.views.size else 0
+        self._sketches[row] = look.sketch
 
     def _free_row(self) -> int:
         if not self._free:
             count, more = len(self._table), len(self._table) // 4 + 64
             self._table = np.concatenate([self._table, np.zeros(more, _ROW)])
-            self._looks = np.pad(self._looks, ((0, more), (0, 0)))
+            self._sketches = np.pad(self._sketches, ((0, more), (0, 0)))
             self._free += range(count, count + more)
         return self._free.pop()

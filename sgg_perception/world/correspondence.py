@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sgg_perception.geometry.class_facts import FLOOR_STANDING
+from sgg_perception.geometry.class_facts import FLOOR_STANDING, PARTS
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.observation import Sighting
@@ -19,6 +19,7 @@ _LEAST_SHARE, _LEAST_SHARE_IF_KNOWN = 0.5, 0.25
 """Of a sighting's points, that must lie in the object's box."""
 _SAME_SIZE, _SAME_SIZE_IF_KNOWN = 0.55, 0.25
 _FILLED = 0.6
+_THICKEST_DOOR = 0.2
 
 
 def match(
@@ -66,7 +67,7 @@ def match(
             fits = share >= _LEAST_SHARE_IF_KNOWN and (size > _SAME_SIZE_IF_KNOWN or is_part)
         else:
             fits = share >= _LEAST_SHARE and size > _SAME_SIZE / (1 + is_part / 2)
-        if not fits:
+        if not fits or _is_front_of(label, landmark):
             continue
         if sighting.is_whole and not is_furniture and landmark.look.is_unlike(sighting.look):
             if share > _FILLED and size > _SAME_SIZE and landmark.was_whole:
@@ -95,6 +96,8 @@ def overlapping(landmark: Landmark, others: Sequence[Landmark]) -> list[Landmark
         if max(abs(its_x - x), abs(its_y - y), abs(its_z - z)) > max(size, its_size) / 2:
             continue
         small, large = (landmark, other) if size < its_size else (other, landmark)
+        if _is_front_of(small.label, large):
+            continue
         is_namesake = landmark.label == other.label != UNKNOWN
         least = _SAME_SIZE_IF_KNOWN if is_namesake or not small.was_whole else _SAME_SIZE
         if small.label in FLOOR_STANDING and not is_namesake:  # A chair fits under its table.
@@ -104,3 +107,8 @@ def overlapping(landmark: Landmark, others: Sequence[Landmark]) -> list[Landmark
             if within.mean() > (_LEAST_SHARE if is_namesake else 0.7):
                 found.append(other)
     return found
+
+
+def _is_front_of(label: str, landmark: Landmark) -> bool:
+    """A door may be as large as its cabinet, which must not take the door's name."""
+    return label in PARTS and landmark.label not in PARTS and landmark.measured[4] > _THICKEST_DOOR

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -20,6 +20,15 @@ _MOST_VOTES = 200.0
 _UNKNOWN_VOTE = 0.25
 """A view without a name says little against a view with one."""
 _MAJORITY = 1.3
+
+
+class Watch(NamedTuple):
+    """An earlier sighting, which a camera that has stayed at `pose` compares its later ones with."""
+
+    pose: Array
+    sides: tuple[float, ...]
+    """The least x and y, then the greatest."""
+    offsets: Array
 
 
 @dataclass(eq=False)
@@ -67,7 +76,11 @@ class Landmark:
     empty_for: float = 0.0
     """Seconds for which its place has been seen without it."""
     is_guessed: bool = False
-    """Whether its place was told to us, and has not been seen yet."""
+    """Whether it has been put down or has crept on, so that the next view replaces its points."""
+    watched: dict[str, Watch] = field(default_factory=dict)
+    """By the names of cameras."""
+    crept: complex = 0
+    """The way that it has crept since the last event, as x + iy."""
     _extent: tuple[Array, Array] | None = None
     """A `box`, and what `extent` made of it."""
 

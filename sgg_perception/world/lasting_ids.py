@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from dataclasses import fields
 from math import dist
 
+import numpy as np
+
+from sgg_perception.geometry.class_facts import PARTS
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.correspondence import overlapping
@@ -18,12 +21,15 @@ LEAST_MOVE = 0.08
 """Metres. Less than this may be an error of the pose."""
 _SAME_SIZE = 0.65
 _SIDE_THICKNESS = 0.1
+_ONE_BOX = 0.65
+"""The share of their joint extent along each axis that two outlines of one thing both cover."""
 _LASTING = {"id", "label", "is_renamed", "votes", "look", "first_seen_ns", "first_update"}
 """What an object takes with it to another place."""
 
 
 def admit(contents: Contents, newcomer: Landmark, nearby: Iterable[Landmark]) -> Landmark:
     """Something has been seen at rest for long enough. Returns the object that it is."""
+    newcomer.crept = 0
     missing = [*contents.absent.values(), *(each for each in nearby if each.id and each.empty_for)]
     earlier = [each for each in missing if each.last_update < newcomer.last_update]
     known = _most_alike(newcomer, [each for each in earlier if each.id in contents.objects])
@@ -54,29 +60,9 @@ def retire(contents: Contents, landmark: Landmark) -> None:
 
 def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
     """Two views may each have started an object before they overlapped. Returns the one left."""
-    others = [
-        other
-        for other in contents.near(landmark, margin=0)
-        if other.id not in landmark.apart_from
-        and landmark.id not in other.apart_from
-        and not other.empty_for
-    ]
+    others = [other for other in contents.near(landmark, margin=0) if not other.empty_for]
     for other in overlapping(landmark, others):
-        is_namesake = landmark.label == other.label != UNKNOWN
-        if landmark.look.is_unlike(other.look):
-            continue
-        # A model also outlines a whole side of a piece of furniture as a nameless thing.
-        is_large = min(diagonal(landmark.box), diagonal(other.box)) > FURNITURE_SIZE
-        nameless = [each for each in (landmark, other) if each.label == UNKNOWN]
-        is_side = is_large and any(each.box[3:6].min() < _SIDE_THICKNESS for each in nameless)
-        is_seen_with = other.last_update == landmark.last_update and not is_side
-        # One frame that shows both settles it, unless it shows two pieces of one class.
-        if is_seen_with and not is_namesake:
-            if landmark.id:
-                landmark.apart_from = {n for n in landmark.apart_from if n in contents.objects}
-                landmark.apart_from.add(other.id)
-            continue
-        if is_seen_with and landmark.was_whole and other.was_whole:
+        if not _are_one(contents, landmark, other):
             continue
         keeper, lost = sorted((landmark, other), key=lambda each: each.id or float("inf"))
         keeper.shape.add(lost.shape.points)
@@ -93,6 +79,41 @@ def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
         settle(contents, keeper)
         return keeper
     return landmark
+
+
+def _are_one(contents: Contents, landmark: Landmark, other: Landmark) -> bool:
+    """Of two that overlap. If this frame shows them to be two, that is remembered."""
+    if landmark.look.is_unlike(other.look):
+        return False
+    # A model may outline one thing twice, as a basket and as the fruit in it.
+    if _have_one_box(landmark, other):
+        return True
+    if other.id in landmark.apart_from or landmark.id in other.apart_from:
+        return False
+    if other.last_update != landmark.last_update or _is_side(landmark, other):
+        return True
+    if landmark.label == other.label != UNKNOWN:  # The image's edge or a table cuts one in two.
+        return not (landmark.was_whole and other.was_whole)
+    if landmark.id:
+        landmark.apart_from = {n for n in landmark.apart_from if n in contents.objects} | {other.id}
+    return False
+
+
+def _have_one_box(first: Landmark, second: Landmark) -> bool:
+    """A cabinet that is seen only from its front has the box of its door, and is not that door."""
+    if (first.label in PARTS) != (second.label in PARTS):
+        return False
+    lows = np.array([each.shape.points.min(0) for each in (first, second)])
+    highs = np.array([each.shape.points.max(0) for each in (first, second)])
+    shared, joined = highs.min(0) - lows.max(0), highs.max(0) - lows.min(0)
+    return bool((shared > _ONE_BOX * joined).all())
+
+
+def _is_side(first: Landmark, second: Landmark) -> bool:
+    """A model also outlines a whole side of a piece of furniture as a nameless thing."""
+    return min(diagonal(first.box), diagonal(second.box)) > FURNITURE_SIZE and any(
+        each.label == UNKNOWN and each.box[3:6].min() < _SIDE_THICKNESS for each in (first, second)
+    )
 
 
 def _most_alike(landmark: Landmark, others: Iterable[Landmark]) -> Landmark | None:

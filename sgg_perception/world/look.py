@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from colorsys import rgb_to_hsv
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _HUES = {
 }
 """The degrees at which each ends."""
 COLOURS = (*_HUES, "brown", "black", "grey", "white")
+SKETCH = 256
 _MOST_VIEWS, _NEW_VIEW = 6, 0.85
 _STRANGER, _DOUBTFUL, _ALIKE = 0.1, 0.5, 0.7
 """Cosines of appearances: surely another object, another if the colour says so too, the same."""
@@ -42,12 +43,12 @@ class Look:
         vars(self).pop("colour", None)
         cosine = self.cosine(other)
         if cosine is None and other.views.size:
-            self.views = other.views
+            self._keep(other.views)
         elif cosine is not None and cosine < _NEW_VIEW:
             views = np.concatenate([self.views, other.views[:1]])
             if len(views) > _MOST_VIEWS:
                 views = np.delete(views, np.triu(views @ views.T, 1).max(0).argmax(), 0)
-            self.views = views
+            self._keep(views)
 
     def cosine(self, other: Look) -> float | None:
         """That of the two most alike views, or None if they cannot be compared."""
@@ -55,11 +56,12 @@ class Look:
             return None
         return float((self.views @ other.views.T).max())
 
-    @property
-    def mean(self) -> Array:
-        """Its views as one unit vector."""
+    @cached_property
+    def sketch(self) -> Array:
+        """Its views as one short unit vector, or zeros. Cosines of these are off by about 0.03."""
         total = self.views.sum(0)
-        return np.asarray(total / (np.linalg.norm(total) + 1e-9))
+        folded = np.bincount(np.arange(len(total)) % SKETCH, total * _signs(len(total)), SKETCH)
+        return np.asarray(folded / (np.linalg.norm(folded) + 1e-9), np.float32)
 
     def is_like(self, other: Look) -> bool:
         return bool(_are_alike(self.cosine(other) or 0.0, *self._colour_gaps(other)))
@@ -94,11 +96,21 @@ class Look:
         name = next((name for name, end in _HUES.items() if 360 * hue < end), "red")
         return "brown" if name == "orange" and value < 0.65 else name
 
+    def _keep(self, views: Array) -> None:
+        self.views = views
+        vars(self).pop("sketch", None)
+
     def _colour_gaps(self, other: Look) -> tuple[float, float]:
         own, theirs = (self.rgb + _DARK).tolist(), (other.rgb + _DARK).tolist()
         first, second = sum(own), sum(theirs)
         tint = max(abs(a / first - b / second) for a, b in zip(own, theirs, strict=True))
         return tint, max(first / second, second / first)
+
+
+@cache
+def _signs(count: int) -> Array:
+    """Numbers that are added up with random signs keep their inner products, on average."""
+    return np.random.default_rng(0).choice((-1.0, 1.0), count)
 
 
 def _are_alike(cosine: float | Array, tint: float | Array, light: float | Array) -> bool | Array:

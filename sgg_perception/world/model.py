@@ -234,7 +234,8 @@ class World:
         with self.lock:
             landmark = self._landmark(object_id)
             if landmark.status != "held":
-                landmark.on, landmark.inside, landmark.surface = None, False, None
+                landmark.on = landmark.surface = landmark.part_of = None
+                landmark.inside = False
                 self.contents.set_status(landmark, "held")
                 self.contents.record("held", landmark)
             return landmark.state()
@@ -251,6 +252,7 @@ class World:
             landmark.shape.points = landmark.shape.points + shift
             landmark.refit()
             landmark.is_guessed, landmark.last_update = True, contents.updates
+            landmark.watched = {}
             contents.set_status(landmark, "present")
             settle(contents, landmark)
             contents.touch("points", landmark.id)

@@ -7,6 +7,7 @@ from math import dist
 from sgg_perception.geometry.solids import centres
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.correspondence import match
+from sgg_perception.world.creep import creep
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.lasting_ids import LEAST_MOVE, absorb_double, admit, retire
 from sgg_perception.world.observation import Observation, Sighting
@@ -97,6 +98,9 @@ class ObjectFusion:
         weight = node.score * (1.0 if sighting.is_whole else _PARTIAL_VOTE) * 10 * view.seconds
         landmark.vote(node.label, weight * (_TAUGHT_VOTE if node.source == "taught" else 1.0))
         self._contents.touch("object", landmark.id)
+        if shift := creep(landmark, sighting, view):
+            landmark.is_guessed, landmark.fused_update, landmark.seen_for = True, 0, 0.0
+            landmark.crept += shift
 
     def _fuse(self, landmark: Landmark, sighting: Sighting, view: Observation) -> None:
         contents = self._contents
@@ -124,6 +128,9 @@ class ObjectFusion:
             landmark.label = label
             if landmark.id:
                 contents.record("renamed", landmark)
+        if landmark.id and abs(landmark.crept) > LEAST_MOVE:
+            landmark.crept = 0
+            contents.record("moved", landmark)
 
     def _wait_for_those_under_way(
         self, nearby: list[Landmark], sightings: list[Sighting], links: dict[int, Landmark]

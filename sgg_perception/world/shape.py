@@ -12,6 +12,7 @@ from sgg_perception.world.upright_box import fit_box
 
 MAX_POINTS = 512
 PROBES = 12
+_PROBE_SHARES = (np.arange(PROBES) + 0.5) / PROBES
 _FINEST_VOXEL, _VOXEL_STEP = 0.008, 1.4
 _MOST_HITS = 6.0
 """A point that was seen for an hour goes as soon as one that was seen this many times."""
@@ -60,7 +61,7 @@ class Shape:
         return fit_box(self.points, self.hits**2)
 
     def probes(self) -> Array:
-        """A few firm points of its upper part, whose absence depth can tell from its supporter."""
-        firm = self.points[self.hits >= self.hits.mean() - 1e-9]
-        upper = firm[firm[:, 2] >= firm[:, 2].mean() - 1e-9]
-        return np.asarray(upper[(2 * np.arange(PROBES) + 1) * len(upper) // (2 * PROBES)])
+        """A few points from all over its upper half, which depth can tell from its supporter."""
+        heights = self.points[:, 2]
+        running = np.cumsum(self.hits * (heights >= heights.mean() - 1e-9))
+        return np.asarray(self.points[np.searchsorted(running, _PROBE_SHARES * running[-1])])

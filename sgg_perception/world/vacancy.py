@@ -27,7 +27,10 @@ def seen_empty(view: Observation, landmarks: Sequence[Landmark]) -> Array:
     placed_at = [each.placed_at if each.placed_by == view.source else -1e9 for each in landmarks]
     drift = view.update.verdict.drift(np.array(placed_at), view.update.tick.now)
     empty = are_vacant(probes, view.camera, np.minimum(drift, _MOST_DRIFT))
-    empty &= np.linalg.norm(probes[:, 0] - view.camera.origin, axis=1) < REACH
+    if empty.any():  # A corner of a large thing, at the image's edge, is not its place.
+        columns, rows, depth = view.camera.project(np.array([each.box[:3] for each in landmarks]))
+        height, width = view.camera.depth.shape
+        empty &= (columns > 0) & (columns < width) & (rows > 0) & (rows < height) & (depth < REACH)
     flat = [
         row
         for row, landmark in enumerate(landmarks)

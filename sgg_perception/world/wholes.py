@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from scipy.spatial.distance import cdist
 
-from sgg_perception.geometry.class_facts import PARTS
+from sgg_perception.geometry.class_facts import MOUNTED, PARTS
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.world.contents import Contents
@@ -50,7 +50,9 @@ def _is_face_of(face: Landmark, points: Array, whole: Landmark) -> bool:
     )
 
 
-def _is_fitted_to(_: Landmark, points: Array, whole: Landmark) -> bool:
+def _is_fitted_to(part: Landmark, points: Array, whole: Landmark) -> bool:
+    if part.label == "door" and whole.label in MOUNTED:  # That is the door under another name.
+        return False
     # The box of a chair takes in much that the chair's points are far from.
     return _are_close(outside_by(whole.measured, points)) and _are_close(
         cdist(points, whole.shape.points).min(1) - whole.shape.voxel
