@@ -23,7 +23,7 @@ _MAJORITY = 1.3
 
 
 class Watch(NamedTuple):
-    """An earlier sighting, which a camera that has stayed at `pose` compares its later ones with."""
+    """A sighting that a camera compares its later ones with, while it stays at `pose`."""
 
     pose: Array
     sides: tuple[float, ...]

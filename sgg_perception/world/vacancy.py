@@ -15,6 +15,8 @@ from sgg_perception.world.upright_box import corners, top_of
 
 _MOST_DRIFT = 0.04
 """How many metres an old position is allowed to be off, where the camera cannot vouch for it."""
+_LEAST_SEEN = 0.7
+"""The share of an object's points that must be in view, not hidden and not in holes."""
 _FLAT = 0.04
 _LEAST_FLAT_WIDTH = 0.06
 
@@ -27,10 +29,11 @@ def seen_empty(view: Observation, landmarks: Sequence[Landmark]) -> Array:
     placed_at = [each.placed_at if each.placed_by == view.source else -1e9 for each in landmarks]
     drift = view.update.verdict.drift(np.array(placed_at), view.update.tick.now)
     empty = are_vacant(probes, view.camera, np.minimum(drift, _MOST_DRIFT))
-    if empty.any():  # A corner of a large thing, at the image's edge, is not its place.
-        columns, rows, depth = view.camera.project(np.array([each.box[:3] for each in landmarks]))
-        height, width = view.camera.depth.shape
-        empty &= (columns > 0) & (columns < width) & (rows > 0) & (rows < height) & (depth < REACH)
+    empty &= np.linalg.norm(probes[:, 0] - view.camera.origin, axis=1) < REACH
+    for row in np.flatnonzero(empty).tolist():
+        # A black chair gives few readings, and some of those are of what lies behind it.
+        rays = look_along_rays(landmarks[row].shape.points, view.camera)
+        empty[row] = (rays.passed | rays.met).mean() > _LEAST_SEEN
     flat = [
         row
         for row, landmark in enumerate(landmarks)
