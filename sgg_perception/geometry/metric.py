@@ -7,7 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from sgg_perception.geometry.class_facts import FLOOR_STANDING, MOUNTED, are_among
+from sgg_perception.geometry.class_facts import (
+    FLOOR_STANDING,
+    LONGEST_SIDE,
+    MOUNTED,
+    PERSON,
+    are_among,
+)
 from sgg_perception.geometry.pairs import NEAR, Pairs
 from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps, noise
@@ -22,6 +28,7 @@ IN_VIEW_ONLY = np.isin(PREDICATES, ("in_front_of", "behind", "far"))
 _DEPTH_MARGIN = 0.02
 _FOOTPRINT_MARGIN = 0.02
 _PAPER = 0.01
+_WHOLE_PERSON = 1.0
 _REACH = 0.3
 """Only one side of each object is seen, so two that touch can show a gap this wide."""
 
@@ -69,7 +76,8 @@ class SolidLayout:
         self._gaps = gaps(solids, solids)
         self._tolerance = solids["tolerance"][:, None] + solids["tolerance"]
         self._lead = solids["front"] - solids["back"][:, None]
-        self._gravity = _Gravity(solids, [node.label for node in nodes]) if has_gravity else None
+        self._suits_labels = _suits_labels([node.label for node in nodes], solids)
+        self._gravity = _Gravity(solids, self._suits_labels) if has_gravity else None
         self._holds = self._judge(0)
         self._gaps[self._holds[ON] | self._holds[ON].T] = 0
 
@@ -121,6 +129,7 @@ class SolidLayout:
             above &= ~on | bool(leeway)
             on = (on & self._visible[:, None]) | self._left_on
             on = (on & self._may_be_on & ~self._known_on.T) | self._known_on
+            on &= self._suits_labels
         surely_on = self._holds[ON] if leeway else on
         margin, free = leeway * self._tolerance, ~(surely_on | surely_on.T)
         above, in_view = above & free, self._in_view & free
@@ -132,10 +141,22 @@ class SolidLayout:
         )
 
 
+def _suits_labels(labels: Sequence[str], solids: Array) -> Array:
+    """n x n: whether one could be on another, given what they are called."""
+    longest = (solids["high"] - solids["low"]).max(1)
+    mounted, furniture = are_among(labels, MOUNTED), are_among(labels, FLOOR_STANDING)
+    # The mask of a keyboard may take in the desk, and what is on that.
+    bears = ~mounted & (longest <= [LONGEST_SIDE.get(label, np.inf) for label in labels])
+    # All that shows of a chair or a person behind a table begins at the table's top.
+    rests = ~mounted & ~(are_among(labels, {PERSON}) & (longest < _WHOLE_PERSON))
+    may_be_floor = np.isfinite(solids["support_z"]) & ~furniture
+    return np.asarray(rests[:, None] & bears & (~furniture[:, None] | may_be_floor))
+
+
 class _Gravity:
     """How each of n solids stands to each other one, where z is up."""
 
-    def __init__(self, solids: Array, labels: Sequence[str]) -> None:
+    def __init__(self, solids: Array, suits_labels: Array) -> None:
         low, high, tolerance = solids["low"].T, solids["high"].T, solids["tolerance"]
         (x, y, z), (width, length, _) = centres(solids).T, high - low
         self._tolerance = tolerance
@@ -158,10 +179,7 @@ class _Gravity:
         is_sheet = (footprints[:, None] < footprints / 2) & (rise > -self._contact_margin)
         rises_over = peak >= self._contact_margin
         self._could_rest = (rises_over | is_sheet) & (spans[:, None] < 2 * spans)
-        mounted, furniture = are_among(labels, MOUNTED), are_among(labels, FLOOR_STANDING)
-        self._could_rest &= ~(mounted[:, None] | mounted)
-        # All that shows of a chair behind a table is its back, which begins at the table's top.
-        self._could_rest &= ~furniture[:, None] | (has_support & ~furniture)
+        self._could_rest &= suits_labels
         self._is_higher = (self._clearance > 0) & (rise > 0)
         margin = tolerance[:, None] + tolerance
         floats = low[2][:, None] - self._occluded - high[2] > 2 * margin

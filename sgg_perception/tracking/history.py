@@ -6,7 +6,6 @@ from collections.abc import Mapping, Set
 
 from sgg_perception.config.stages import SceneSettings
 from sgg_perception.geometry import metric
-from sgg_perception.geometry.class_facts import PERSON
 from sgg_perception.geometry.image_plane import with_stated
 from sgg_perception.geometry.pairs import IMAGE_PREDICATES, NEAR
 from sgg_perception.geometry.projection import Array
@@ -48,9 +47,8 @@ class History:
         """
         before, after = self._nodes, {node.id: node for node in found.nodes}
         self._nodes = after
-        # People walk too slowly for their size to count as moving.
-        at_rest = {i for i, node in after.items() if i in before and node.label != PERSON} - moving
-        self._news.watch(pose, at_rest, tick.now)
+        stayers = [node for node in found.nodes if node.id in before and node.id not in moving]
+        self._news.watch(pose, stayers, tick.now)
         changes: dict[Basis, Changes] = {}
         image, changes["image"] = self._image_edges(found, moving, tick, settings)
         measured, changes["metric"] = self._metric_edges(found, tick, settings)

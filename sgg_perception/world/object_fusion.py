@@ -63,7 +63,7 @@ class ObjectFusion:
                 landmark.empty_for = max(landmark.empty_for - view.seconds / 4, 0.0)
 
         at_rest.sort(key=lambda pair: pair[0].fused_update)
-        for landmark, sighting in at_rest[:_FUSED_A_FRAME]:
+        for landmark, sighting in at_rest[: max(_FUSED_A_FRAME - started, 1)]:
             if landmark.status == "present" and landmark.fused_update < contents.updates:
                 self._fuse(landmark, sighting, view)
                 if landmark.id:

@@ -26,6 +26,8 @@ REACH = 5.0
 _LONGEST_STEP = 0.35
 """A frame counts for at most this many seconds of evidence."""
 _GRID_COLUMNS = 64
+_WORN = 0.05
+"""Metres by which what a person wears or holds may stand out from the person."""
 _LARGEST_UNKNOWN = 2.2
 """Metres. Anything nameless that is longer is a stretch of wall or floor."""
 
@@ -121,6 +123,7 @@ class Observation:
         if not people.any():
             return np.asarray(people)
         points, bodies = seen.solid["points"][:, None], seen.solid[people]
-        within = (points >= bodies["low"][:, None]) & (points <= bodies["high"][:, None])
+        low, high = bodies["low"][:, None] - _WORN, bodies["high"][:, None] + _WORN
+        within = (points >= low) & (points <= high)
         in_outline = share_inside(seen.box, seen.box[people]) > 0.8
         return np.asarray(people | (in_outline & (within.all(-1).mean(-1) > 0.7)).any(1))

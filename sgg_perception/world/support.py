@@ -7,14 +7,13 @@ import numpy as np
 from sgg_perception.geometry.class_facts import (
     CONTAINERS,
     FLOOR_STANDING,
-    LONGEST_SIDE,
     MOUNTED,
     TABLES,
 )
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.grid_index import around
 from sgg_perception.world.landmark import Landmark
-from sgg_perception.world.level import SAME_HEIGHT, Level
+from sgg_perception.world.level import Level
 from sgg_perception.world.upright_box import between, bottom_of, corners, outside_by, top_of
 from sgg_perception.world.wholes import whole_of
 
@@ -33,11 +32,10 @@ def choose_owner(contents: Contents, level: Level) -> None:
     """A surface belongs to the object that covers most of it, and has points in it."""
     best, owner = 0.0, None
     for landmark in contents.object_index.near(level.bounds) if level.is_raised else ():
-        _, _, z, length, width, height, _ = landmark.measured.tolist()
+        length, width = landmark.measured[3:5].tolist()
         covered = length * width / level.area
         least = 0.15 if landmark.label in TABLES else 0.5
-        is_beside = abs(z - level.height) > height / 2 + SAME_HEIGHT
-        if not landmark.id or landmark.part_of or covered < least or is_beside:
+        if not landmark.id or landmark.part_of or covered < least:
             continue
         points = landmark.shape.points
         at_height = points[abs(points[:, 2] - level.height) < _CONTACT, :2]
@@ -71,9 +69,11 @@ def settle(contents: Contents, landmark: Landmark) -> None:
     landmark.on, landmark.inside, landmark.surface, landmark.box = None, False, None, box
     others = [level for level in levels if level not in own]
     level = None
-    if landmark.label in FLOOR_STANDING and not landmark.part_of:
+    if landmark.part_of:
+        pass  # Its whole bears it.
+    elif landmark.label in FLOOR_STANDING:
         level = _floor_under(landmark, others)
-    elif landmark.label not in MOUNTED and not landmark.part_of:
+    elif landmark.label not in MOUNTED:
         level = _level_under(landmark, others)
         base, landmark.inside = _object_under(contents, landmark, level)
         if base is not None:
@@ -151,7 +151,6 @@ def _object_under(
             and its_width > 0.04
             and area_ratio > 0.5
             and top > highest
-            and z > top
             # Two things that hang on one wall, one over the other, do not carry each other.
             and (other.surface or other.on or its_width > 0.15)
             and not (other.label in FLOOR_STANDING and level is not None)
@@ -161,7 +160,7 @@ def _object_under(
         overhang = outside_by(between(other.box, -1e9, 1e9), box[None, :3])[0]
         if overhang > -0.2 * min(width, its_width) or _carries(contents, landmark, other.id):
             continue
-        if is_in and length < LONGEST_SIDE.get(other.label, np.inf):
+        if is_in:
             return other, True
         if is_on:
             best, highest = other, top

@@ -115,7 +115,7 @@ def lifted(thing, by, **fields):
     return {**thing, "low": np.add(thing["low"], by), "high": np.add(thing["high"], by), **fields}
 
 
-def layout(*things, unseen=(), resting=(), gravity=True, near=0.3):
+def layout(*things, unseen=(), resting=(), gravity=True, near=0.3, labels=(), supporters=None):
     """The camera looks along y. Each side of each block may be 1 cm off."""
     solids = np.zeros(len(things), SOLID)
     solids["valid"], solids["tolerance"], solids["support_z"] = True, 0.01, np.nan
@@ -123,8 +123,12 @@ def layout(*things, unseen=(), resting=(), gravity=True, near=0.3):
         for name, value in fields.items():
             solid[name] = value
     solids["front"], solids["back"] = solids["low"][:, 1], solids["high"][:, 1]
-    nodes = [Node(i, "", 1, (0, 0, 1, 1), visible=i not in unseen) for i in range(len(things))]
-    return SolidLayout(nodes, solids, gravity, near, resting)
+    named = dict(enumerate(labels))
+    nodes = [
+        Node(i, named.get(i, ""), 1, (0, 0, 1, 1), visible=i not in unseen)
+        for i in range(len(things))
+    ]
+    return SolidLayout(nodes, solids, gravity, near, resting, supporters)
 
 
 def said(table, subject=0, other=1):
@@ -164,6 +168,30 @@ CASES = {
     "further along": (MUG, lifted(MUG, (0, 1, 0)), AHEAD),
     "no position": (MUG, {**DESK, "valid": False}, set()),
 }
+
+
+TOP = {**DESK, "support_z": 0.75}
+
+
+@pytest.mark.parametrize(
+    ("base", "options", "is_on"),
+    [
+        (TOP, {"labels": ("chair", "dining table")}, False),
+        (DESK, {"labels": ("chair", "unknown")}, False),
+        (TOP, {"labels": ("chair", "surface")}, True),
+        (TOP, {"labels": ("person", "unknown")}, False),
+        (TOP, {"labels": ("cup", "keyboard")}, False),
+        (TOP, {"labels": ("dining table",) * 2, "supporters": {0: 1}}, False),
+        (lifted(DESK, (5, 0, 0)), {"supporters": {0: 1}}, True),
+        (TOP, {"supporters": {0: 2}}, False),
+        (TOP, {"supporters": {0: None, 1: None}}, True),
+        (DESK, {"supporters": {0: None}}, False),
+        (DESK, {"supporters": {1: None}}, False),
+        (TOP, {"supporters": {1: 0}}, False),
+    ],
+)
+def test_labels_and_known_supporters_overrule_one_view(base, options, is_on):
+    assert layout(MUG, base, lifted(MUG, (9, 0, 0)), **options).pairs().holds[ON, 0, 1] == is_on
 
 
 @pytest.mark.parametrize("name", CASES)

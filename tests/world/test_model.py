@@ -131,6 +131,16 @@ def test_objects_follow_a_jump_of_the_localisation_once(room):
     assert room.world.get(mug.id).on == mug.on
 
 
+def test_what_an_earlier_run_placed_does_not_follow_a_jump():
+    room, shift = Room(), np.eye(4)
+    room.watch([*ROOM, MUG], cameras=LEFT)
+    mug, shift[0, 3] = room.at(MUG), 0.4
+    room.world.contents.objects[mug.id].placed_by = None
+    room.watch([*ROOM, replace(MUG, label="")], 2, LEFT, shift=shift)
+    assert room.world.get(mug.id).position[:2] == mug.position[:2]
+    assert room.world.get(mug.on).position[0] == pytest.approx(0.4, abs=0.05)
+
+
 def test_free_places_keep_off_edges_objects_and_undetected_things(room):
     stranger = standing("", 0, 1.3, (0.12, 0.12, 0.15))
     room.watch([*ROOM, MUG, BOX, stranger], 5)

@@ -55,6 +55,7 @@ def test_a_restart_keeps_everything_and_notices_what_changed_meanwhile(saved, pa
     room, before = Room(world_file=str(path)), saved[1]
     assert (room.world.state(), room.world.events()) == (before.state(), before.events())
     mug = room.at(MUG)
+    assert room.world.picture(mug.id) == before.picture(mug.id) != b""
     ask = {"footprint": (0.1, 0.1), "on": mug.on}
     assert room.world.free_places(**ask) == before.free_places(**ask) != []
     assert room.watch([*ROOM, BOX, moved(MUG, -0.5, 1.7)]) == [("moved", mug.id)]
