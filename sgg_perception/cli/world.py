@@ -32,20 +32,19 @@ def show(file: Path, form: str, picture: Path | None, force: bool) -> None:
 
     world = read_world(file).state()
     if picture:
-        from PIL import Image
+        from PIL import Image, PngImagePlugin
 
-        from sgg_perception.offline.destinations import refuse_to_replace
+        from sgg_perception.offline.destinations import check_file
         from sgg_perception.saving import drafted
         from sgg_perception.viz.floor_plan import draw_world
 
         if picture.suffix.lower() != ".png" or picture.is_dir():
             raise click.UsageError("--picture must name a .png file")
-        if picture.exists():
-            if picture.samefile(file):
-                raise click.UsageError(f"{picture} is the world, and is never written over")
-            refuse_to_replace(picture, force)
+        check_file(picture, [file], force)
+        signature = PngImagePlugin.PngInfo()
+        signature.add_text("Software", "sgg_perception")
         with drafted(picture) as draft:
-            Image.fromarray(draw_world(world)).save(draft, "PNG")
+            Image.fromarray(draw_world(world)).save(draft, "PNG", pnginfo=signature)
     if form == "text":
         click.echo("\n".join(world_to_sentences(world)) or "The world is empty.")
     else:

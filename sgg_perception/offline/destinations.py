@@ -23,6 +23,7 @@ _BEGINNINGS = {
     "scores": rb'{\n "version": \d+,\n "',
     "report": rb"<!doctype html>.{,1000}<title>Scene graph report",
     "parameters": rb"/\*\*:\n  ros__parameters:\n    parameters_version:",
+    "picture": rb"\x89PNG.{,100}tEXtSoftware\x00sgg_perception",
     "rerun": rb"RRF\d.{,1000}sgg_perception",
     "weights": rb'.{8}{"__metadata__":{.*?"kind":"',
 }

@@ -53,10 +53,13 @@ class WorldKeeper:
 
     def update(self, view: Observation) -> None:
         camera = view.camera
-        is_usable = camera.frame_id.lstrip("/") == self._frame
-        if self._settings.why_no_world or not is_usable or not camera.has_readings:
+        if self._settings.why_no_world or not camera.has_readings:
             return
         try:
+            if camera.frame_id.lstrip("/") != self._frame:
+                raise InputError(
+                    f"its pose is in {camera.frame_id!r}, but target_frame is {self._frame!r}"
+                )
             self.open().update(view)
         except Exception as error:
             self._fault = f"the world has missed a frame: {error_text(error)}"

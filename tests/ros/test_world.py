@@ -38,6 +38,8 @@ def test_a_planner_tidies_up_a_world_that_outlasts_the_node(sgg_node, tmp_path):
     assert mug.on == table.id and mug.position == pytest.approx(MUG.centre, abs=0.03)
     (node,) = (node for node in graph.nodes if node.label == "cup")
     assert scene.object_of(node.id, graph.epoch) == scene.get_object(mug.id) == mug
+    assert scene.object_picture(mug.id).startswith(b"\xff\xd8")
+    assert scene.find_objects(part_of=table.id) == []
     for call, cause in [
         (lambda: scene.find_objects("cupp"), "the nearest is 'cup'"),
         (lambda: scene.object_of(node.id, graph.epoch + 1), "is over"),

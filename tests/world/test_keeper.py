@@ -34,3 +34,8 @@ def test_without_depth_or_a_target_frame_nothing_is_built():
     assert last_graph(scene).nodes
     with pytest.raises(InputError, match="needs a target_frame"):
         scene.world.open()
+
+
+def test_a_pose_in_another_frame_is_named(caplog):
+    last_graph(SceneBuilder(Config(target_frame="map")), pose_frame="odom")
+    assert "its pose is in 'odom', but target_frame is 'map'" in caplog.text

@@ -43,10 +43,19 @@ def test_moves_swaps_stacks_and_removals_are_followed(seed):
     assert [outcome[1:] for outcome in random_changes(seed)] == [(True, [])] * 4
 
 
-def test_a_short_push_is_a_move(room):
+@pytest.mark.parametrize("cameras", [CAMERAS, {"left": (-0.68, 0.2, 1.6)}])
+def test_a_short_push_is_a_move(room, cameras):
     mug, pushed = room.at(MUG), moved(MUG, -0.18, 1.4)
-    assert room.watch([*ROOM, pushed, BOX]) == [("moved", mug.id)]
+    assert room.watch([*ROOM, pushed, BOX], cameras=cameras) == [("moved", mug.id)]
     assert room.at(pushed, within=0.02).id == mug.id
+
+
+def test_a_push_is_a_move_though_the_old_and_the_new_place_overlap():
+    room, board = Room(), Thing("door", (0, 2.4, 0.9), (0.8, 0.03, 0.8), GREEN)
+    room.watch([*ROOM, board], cameras=LEFT)
+    pushed = replace(board, centre=(0, 2.54, 0.9))
+    events = room.watch([*ROOM, pushed], cameras={"left": (-0.68, 0.2, 1.6)})
+    assert events == [("moved", room.world.find("door")[0].id)]
 
 
 def test_what_is_hidden_undetected_or_out_of_view_is_not_gone(room):

@@ -143,6 +143,9 @@ def test_show_prints_and_draws_it(path, tmp_path):
     assert "is on the dining table" in sgg("world", "show", path, "--picture", picture).output
     assert np.array(Image.open(picture)).std() > 5
     assert "--force" in sgg("world", "show", path, "--picture", picture).output
+    assert sgg("world", "show", path, "--picture", picture, "--force").exit_code == 0
+    Image.new("RGB", (4, 4)).save(picture)
+    assert "no result" in sgg("world", "show", path, "--picture", picture, "--force").output
 
 
 def test_run_builds_it_from_a_bag(tmp_path):
