@@ -30,14 +30,18 @@ def build(bags, model, pictures=None, world_file=""):
     """Returns the world, and prints its events and its cost, and how steady the graphs are."""
     pipeline = Pipeline(CONFIG.updated({"world_file": world_file}), model=model)
     world, costs, graphs, sheet = pipeline.world, [], [], SupportSheet()
-    update, known_events = world.update, max(world.events(), default=0)
+    known_events = max(world.events(), default=0)
 
-    def timed(view):
-        started = time.thread_time()
-        update(view)
-        costs.append(time.thread_time() - started)
+    def timed(method):
+        def call(*arguments):
+            started = time.thread_time()
+            result = method(*arguments)
+            costs.append(time.thread_time() - started)
+            return result
 
-    world.update = timed
+        return call
+
+    world.update, world.steady = timed(world.update), timed(world.steady)
     for bag in bags:
         for frame in read_frames(bag, CONFIG):
             graphs.append(pipeline(replace(frame, stream=bag.name)))
@@ -48,7 +52,7 @@ def build(bags, model, pictures=None, world_file=""):
     events = Counter(event.kind for event in world.events(known_events).values())
     print(
         f"{name}: {len(state.objects)} objects, {len(state.parts)} parts, {dict(events)}, "
-        f"{1e3 * np.mean(costs):.1f} ms a frame"
+        f"{1e3 * sum(costs) / len(graphs):.1f} ms a frame"
     )
     score_graphs(graphs)
     if pictures:
