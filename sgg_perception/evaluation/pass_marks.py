@@ -48,7 +48,8 @@ def missed_marks(result: Mapping[str, Any], marks: Iterable[PassMark]) -> list[s
     phrases = []
     for figure, value, is_upper in marks:
         if (label := labels.get(snake_case(figure))) is None:
-            nearest = get_close_matches(snake_case(figure), labels, n=1, cutoff=0)
+            longer = [name for name in labels if name.startswith(snake_case(figure))]
+            nearest = longer[:1] or get_close_matches(snake_case(figure), labels, n=1, cutoff=0)
             hint = "".join(f" (the nearest is {labels[name]!r})" for name in nearest)
             phrases.append(f"{figure!r} was not measured{hint}")
         elif (figures[label] - value) * (1 if is_upper else -1) > _ROUNDING:

@@ -306,6 +306,8 @@ def test_a_videos_frames_are_matched_by_number(tmp_path, monkeypatch, selection)
         (["--at-least", "dining table AP50=1%"], 1, "dining_table AP50 is 0.00%"),
         (["--at-most", "known AP50=0.4"], 1, "is 50.00%, over 40.00%"),
         (["--at-most", "known AP5=1"], 1, "not measured (the nearest is 'known AP50')"),
+        (["--at-most", "dining=1"], 1, "(the nearest is 'dining_table AP')"),
+        (["--at-least", "known AP50>=50%"], 0, "Every pass mark"),
         (["--at-least", "known AP50=50"], 1, "is no pass mark"),
         (["--at-least", "known AP50=nan"], 1, "is no pass mark"),
     ],
