@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from sgg_perception.cli.options import (
-    FILE,
     RECORDING,
     SHARE,
     aliases_option,
@@ -32,7 +31,7 @@ from sgg_perception.errors import InputError
     type=click.FloatRange(0),
     help="Metres that an object's position may differ by.",
 )
-@click.option("--truth", type=FILE, help="Annotations, to compare the runs' metrics too.")
+@click.option("--truth", type=RECORDING, help="Annotations, to compare the runs' metrics too.")
 @click.option(
     "--metric-tolerance", default=0.01, type=SHARE, help="How much worse any metric of B may be."
 )
@@ -62,7 +61,7 @@ def command(
     from sgg_perception.evaluation.compare import compare, format_comparison, regressions
     from sgg_perception.evaluation.known_classes import stated_classes
     from sgg_perception.evaluation.results import evaluate, format_results
-    from sgg_perception.io.annotations import read_annotations
+    from sgg_perception.io.datasets import read_truth
     from sgg_perception.io.inputs import read_graphs
 
     claim_output(report, force, a, b, truth, aliases)
@@ -77,7 +76,7 @@ def command(
     ]
     results = {}
     if truth:
-        annotations = read_annotations(truth)
+        annotations = read_truth(truth)
         table = read_aliases(aliases)
         classes = stated_classes(known)
         for name, path in (("A", a), ("B", b)):

@@ -83,7 +83,7 @@ def command(
     from sgg_perception.evaluation.known_classes import stated_classes
     from sgg_perception.evaluation.pass_marks import PassMark, missed_marks
     from sgg_perception.evaluation.true_boxes import holds_true_boxes
-    from sgg_perception.io.datasets import read_split
+    from sgg_perception.io.datasets import read_truth
 
     marks = [PassMark.parse(text, is_upper=False) for text in at_least]
     marks += [PassMark.parse(text, is_upper=True) for text in at_most]
@@ -93,7 +93,7 @@ def command(
     table, classes = read_aliases(aliases), stated_classes(known)
     request = _Request(truth, source, predictions, classes, table, selection, config)
     try:
-        annotations = read_split(truth, ["test", "val"])
+        annotations = read_truth(truth)
     except InputError:
         if not holds_true_boxes(truth):
             raise

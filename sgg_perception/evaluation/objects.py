@@ -107,22 +107,6 @@ class Unknowns:
         return ratio(times @ self._mistaken, times @ self.truths)
 
 
-def unknown_metrics(
-    graphs: Iterable[SceneGraph],
-    images: Sequence[AnnotatedImage],
-    known: Iterable[str],
-    k: int = 10,
-) -> dict[str, float]:
-    """`recall@K`, `ap50`, and the `recall` and `precision` of all unknown nodes, in 0-1."""
-    found, once = Unknowns(graphs, images, Names(known)), np.ones(len(images))
-    return {
-        f"recall@{k}": found.recall(k)(once),
-        "ap50": found.ap50(once),
-        "recall": found.recall()(once),
-        "precision": found.precision(once),
-    }
-
-
 def known_ap(
     graphs: Iterable[SceneGraph], images: Sequence[AnnotatedImage], names: Names
 ) -> dict[str, float]:

@@ -50,6 +50,11 @@ def read_split(path: Path, preferred: Sequence[Split]) -> Annotations:
     return splits[split]
 
 
+def read_truth(path: Path) -> Annotations:
+    """The split to score on."""
+    return read_split(path, ["test", "val"])
+
+
 def _coco_splits(folder: Path, files: Sequence[Path]) -> dict[Split, Annotations]:
     found: dict[Split, list[Annotations]] = {}
     for path in files:

@@ -328,6 +328,10 @@ def test_a_yolo_folder_is_scored_on_its_test_split(tmp_path):
     (tmp_path / "data.yaml").write_text("names: [table]")
     result = sgg("eval", tmp_path, *STAND_IN, "--at-least", "known AP50=1")
     assert result.exit_code == 0, result.output
+    lines = tmp_path / "run.jsonl"
+    sgg("run", tmp_path / "images" / "test", *STAND_IN, "--jsonl", lines)
+    result = sgg("compare", lines, lines, "--truth", tmp_path)
+    assert result.exit_code == 0 and "Scored 1 image" in result.output
 
 
 def test_pass_marks_judge_what_is_published_and_need_every_image(tmp_path, run):

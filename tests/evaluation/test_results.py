@@ -10,7 +10,7 @@ from sgg_perception.coco import CLASSES
 from sgg_perception.errors import InputError
 from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.known_classes import known_classes, stated_classes
-from sgg_perception.evaluation.objects import HIT, IGNORED, MISS, match_unknowns, unknown_metrics
+from sgg_perception.evaluation.objects import HIT, IGNORED, MISS, Unknowns, match_unknowns
 from sgg_perception.evaluation.results import evaluate, format_results
 from sgg_perception.evaluation.triplets import triplet_ranks
 from sgg_perception.graph import Mask
@@ -109,8 +109,10 @@ def test_unknown_figures_match_a_count_by_hand():
     scene = image("a.jpg", ["widget", "widget", "widget", "widget", "cup"])
     places = {0: 0.9, 4: 0.85, 8: 0.8, 1: 0.7, 3: 0.6}  # Hit, ignored, miss, hit, under a cup.
     found = graph("a.jpg", [*(("unknown", *item) for item in places.items()), ("cup", 3, 0.7)])
-    assert unknown_metrics([found], [scene], ["cup"], k=3) == pytest.approx(
-        {"recall@3": 1 / 4, "recall": 2 / 4, "precision": 2 / 3, "ap50": (1 + 2 / 3) / 4}
+    unknowns = Unknowns([found], [scene], Names(["cup"]))
+    figures = unknowns.recall(3), unknowns.recall(), unknowns.precision, unknowns.ap50
+    assert [figure(np.ones(1)) for figure in figures] == pytest.approx(
+        [1 / 4, 2 / 4, 2 / 3, (1 + 2 / 3) / 4]
     )
     assert evaluate([found], truth(scene))["metrics"]["unknowns given a known class"] == 1 / 4
 

@@ -30,7 +30,7 @@ class EvenSample(Generic[Item]):
         return [self._kept[round(place)] for place in places]
 
 
-class Timeline:
+class Peaks:
     """Values of every frame, as the highest of each span of frames, so that no spike is lost."""
 
     def __init__(self, most_spans: int = 1000) -> None:

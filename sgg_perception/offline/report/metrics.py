@@ -14,7 +14,7 @@ from sgg_perception.evaluation.pairing import Pairer
 from sgg_perception.evaluation.results import evaluate_pairing
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
-from sgg_perception.io.datasets import read_split
+from sgg_perception.io.datasets import read_truth
 from sgg_perception.offline.report.frame_records import Record, rounded
 from sgg_perception.offline.report.pictures import outline
 
@@ -23,7 +23,7 @@ class Metrics:
     """Scores as `sgg eval` does. Its methods raise `InputError` if the annotations do not fit."""
 
     def __init__(self, truth: Path) -> None:
-        self._annotations = read_split(truth, ["test", "val"])
+        self._annotations = read_truth(truth)
         self._pairer = Pairer(self._annotations.images)
         self._vocabulary = cache(self._find_vocabulary)
         self._causes = {side: Counter[str]() for side in ("missed", "false", "relation")}

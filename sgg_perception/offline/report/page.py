@@ -13,7 +13,7 @@ import numpy as np
 from sgg_perception import __version__
 from sgg_perception.errors import InputError
 from sgg_perception.offline.job import Job
-from sgg_perception.offline.report.digest import EvenSample, Leaders, Timeline
+from sgg_perception.offline.report.digest import EvenSample, Leaders, Peaks
 from sgg_perception.offline.report.frame_records import Record, frame_record, object_key
 from sgg_perception.offline.report.lives import Lives
 from sgg_perception.offline.report.pictures import crop_url
@@ -46,7 +46,7 @@ class Report:
         self._path, self._job, self._summary = path, job, summary
         self._sample = EvenSample[Record](job.report_frames)
         self._gallery, self._worst = Leaders(GALLERY_SIZE), Leaders(WORST_FRAMES)
-        self._timeline, self._lives, self._world = Timeline(), Lives(), WorldView()
+        self._timeline, self._lives, self._world = Peaks(), Lives(), WorldView()
         self._metrics: Metrics | None = None
         if job.truth:
             from sgg_perception.offline.report import metrics  # slow to import, and rarely used

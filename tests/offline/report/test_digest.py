@@ -1,6 +1,6 @@
 import pytest
 
-from sgg_perception.offline.report.digest import EvenSample, Leaders, Timeline
+from sgg_perception.offline.report.digest import EvenSample, Leaders, Peaks
 
 
 @pytest.mark.parametrize("length", [1, 10, 11, 19, 20, 21, 10_000])
@@ -16,7 +16,7 @@ def test_a_sample_has_the_stated_size_and_spans_the_run(length):
 
 
 def test_a_timeline_stays_short_and_keeps_a_spike_in_its_place():
-    timeline = Timeline(most_spans=10)
+    timeline = Peaks(most_spans=10)
     for number in range(1000):
         timeline.add(99 if number == 700 else 1)
     assert timeline.span == 128
