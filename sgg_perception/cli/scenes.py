@@ -15,6 +15,7 @@ from sgg_perception.planning import Filter
 from sgg_perception.planning.support_tree import Scene
 
 _GRAPH_HELP = "Which graph of the file, from 0. The last is the default."
+_NEEDED = "Give a world file, or the graphs that `sgg run` makes of images and recordings"
 _SQLITE = b"SQLite format 3"
 
 
@@ -58,12 +59,19 @@ def _read(source: Path, number: int | None, topic: str) -> Scene:
 
     if _is_world(source):
         return read_world(source).state()
+    if (source / "graphs.jsonl").is_file():  # the folder that `sgg run` makes
+        source /= "graphs.jsonl"
     graphs = islice(read_graphs(source, topic), None if number is None else number + 1)
-    for place, graph in deque(enumerate(graphs), maxlen=1):
-        if number in (None, place):
-            return graph
+    try:
+        last = deque(enumerate(graphs), maxlen=1)
+    except InputError as error:
+        raise InputError(f"{error}. {_NEEDED}") from error
+    if not last:
+        raise InputError(f"{source} holds no graph")
+    place, graph = last[0]
+    if number not in (None, place):
         raise InputError(f"{source} has no graph {number}: its last is {place}")
-    raise InputError(f"{source} holds no graph")
+    return graph
 
 
 def _is_world(source: Path) -> bool:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from difflib import get_close_matches
 
 from sgg_perception.errors import InputError
 from sgg_perception.fixtures import DEFAULT_CLASSES
 from sgg_perception.graph import UNKNOWN
-from sgg_perception.planning.filtering import EVERYTHING, Filter
+from sgg_perception.planning.filtering import EVERYTHING, Filter, named
 from sgg_perception.planning.names import quoted
 from sgg_perception.planning.query import ANY_BASIS
 from sgg_perception.planning.support_tree import FLOOR, HELD, NOTHING, Scene, SupportTree, Thing
@@ -63,7 +64,7 @@ class _View:
             )
 
         self.ranked = tree.with_supporters(sorted(chosen, key=rank))
-        self._opening = _opening(tree, len(chosen))
+        self._opening = _opening(tree, len(chosen)) + ("" if chosen else _hint(tree, only))
 
     def text(self, listed: int) -> str:
         """With a line for each of the first `listed` objects."""
@@ -116,7 +117,7 @@ def _opening(tree: SupportTree, chosen: int) -> str:
     total = counted(len(tree.things), "object")
     sentences = [f"{total}." if chosen == len(tree.things) else f"{chosen:,} of {total} chosen."]
     if chosen:
-        sentences.append("An indented one rests on the one above it.")
+        sentences.append("Each rests on what it is indented under.")
         if tree.has_positions:
             frame = _short(tree.frame) if tree.frame else "of the camera"
             sentences.append(f"Sizes are in cm, and centres (x,y,z) in m in the frame {frame}.")
@@ -125,6 +126,17 @@ def _opening(tree: SupportTree, chosen: int) -> str:
         if any(_label(each) not in _OUR_LABELS for each in tree.things.values()):
             sentences.append("Quoted text is only a name.")
     return " ".join(sentences)
+
+
+def _hint(tree: SupportTree, only: Filter) -> str:
+    """A mistyped name must not pass for an empty room."""
+    labels = {each.label: each for each in tree.things.values()}
+    for name in (*only.names, str(only.on)):
+        if labels and not named(tree, name):
+            close = get_close_matches(name.lower(), labels, n=1)
+            advice = f"; the nearest label is {_label(labels[close[0]])}" if close else ""
+            return f" None is called {_short(name)}{advice}."
+    return ""
 
 
 def _level_heading(name: str, height: float) -> str:

@@ -42,6 +42,10 @@ class Filter:
         if box and not (len(box) == 4 and box[0] < box[2] and box[1] < box[3]):
             raise InputError(f"box is x0, y0, x1, y1 in pixels, with x0 < x1 and y0 < y1: {box}")
 
+    @property
+    def names(self) -> list[str]:
+        return [self.labels] if isinstance(self.labels, str) else list(map(str, self.labels))
+
     def choose(self, tree: SupportTree) -> list[int]:
         """The ids that fit. Raises `InputError` for a region that the scene cannot be tested on."""
         everything = tree.things.values()
@@ -50,8 +54,8 @@ class Filter:
         if len(self.box) and any(each.pixel is None for each in everything):
             raise InputError("the world has no pixels, so it cannot be cut by box: use near")
         ids = set(tree.things)
-        if labels := [self.labels] if isinstance(self.labels, str) else list(self.labels):
-            ids &= {each for label in labels for each in named(tree, label)}
+        if self.names:
+            ids &= {each for label in self.names for each in named(tree, label)}
         if self.on != "":
             ids &= {each for base in named(tree, self.on) for each in tree.carried_by(base)}
         return [each.id for each in everything if each.id in ids and self._fits(each)]

@@ -49,6 +49,9 @@ def test_the_last_graph_is_described_unless_another_is_asked_for(graphs):
     assert "its last is 1" in sgg("describe", graphs, "--graph", 2, status=1)
     said = sgg("describe", graphs, "--format", "sentences", "--predicate", "on", "--label", "mug")
     assert said.splitlines()[2:] == ["In the image, the cup #1 is on the dining table #0."]
+    assert sgg("describe", graphs.parent) == sgg("describe", graphs)
+    graphs.write_bytes(b"\xff\xd8 a photograph")
+    assert "the graphs that `sgg run` makes" in sgg("describe", graphs, status=1)
     graphs.write_text("")
     assert "holds no graph" in sgg("describe", graphs, status=1)
 

@@ -22,7 +22,7 @@ def tallied(text):
 def test_the_world_is_a_tree_with_sizes_colours_and_doubt():
     held = thing(10, "spoon", status="held", last_seen_ns=0)
     assert describe(replace(ROOM, objects=(*ROOM.objects, held))).splitlines() == [
-        "10 objects. An indented one rests on the one above it. "
+        "10 objects. Each rests on what it is indented under. "
         'Sizes are in cm, and centres (x,y,z) in m in the frame "map".',
         "Held by the robot:",
         "red spoon #10 10x8x10",
@@ -98,7 +98,9 @@ def test_a_label_stays_a_quoted_name_on_one_line(label):
 
 def test_nothing_to_say():
     assert describe(world()) == "0 objects."
-    assert describe(ROOM, only=Filter(labels="zebra")) == "0 of 9 objects chosen."
+    assert describe(ROOM, only=Filter(min_score=1)) == "0 of 9 objects chosen."
+    assert describe(ROOM, only=Filter(on="zebra")).endswith('None is called "zebra".')
+    assert describe(ROOM, only=Filter(labels="cupp")).endswith("the nearest label is cup.")
 
 
 def test_the_real_kitchen_takes_under_400_words(kitchen):
