@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +69,8 @@ class Frame:
             raise InputError(
                 f"an image must be height x width x 3 uint8 RGB, not {rgb.shape} {rgb.dtype}"
             )
+        if type(self.stamp_ns) is not int:
+            object.__setattr__(self, "stamp_ns", _checked_stamp(self.stamp_ns))
         if self.depth is not None:
             _check_depth(self.depth, self.width, self.height)
         if self.intrinsics is not None:
@@ -124,6 +127,13 @@ def _check_depth(depth: Any, width: int, height: int) -> None:
         raise InputError(
             f"depth of shape {depth.shape} is not aligned to the {width}x{height} colour image"
         )
+
+
+def _checked_stamp(given: Any) -> int:
+    """`seconds * 1e9` is a float, and a data set's stamps are numpy's numbers."""
+    if not isinstance(given, Real) or not abs(float(given)) < 2**63:
+        raise InputError(f"stamp_ns must be a number of nanoseconds, not {given!r}")
+    return round(given)
 
 
 def _checked_intrinsics(given: Any) -> Intrinsics:

@@ -32,6 +32,7 @@ from sgg_perception.models.runtime.targets import TORCH
 from sgg_perception.models.runtime.threads import FreeCores, torch_threads
 from sgg_perception.openset.propagation import kernel_problems
 from sgg_perception.scene import SceneBuilder
+from sgg_perception.sensors.omissions import OmissionCheck
 from sgg_perception.sensors.preparation import FramePreparer
 from sgg_perception.sensors.upright import in_source_pixels
 from sgg_perception.world.model import World
@@ -55,6 +56,7 @@ class Pipeline:
         if self.config.device != "auto" and self.config.runtime != "onnx":
             choose_device(self.config.device)  # a missing GPU fails whatever the model is
         self._free_cores = FreeCores()
+        self._check_omissions = OmissionCheck(self.config.target_frame)
         self.scene = SceneBuilder(self.config, first_epoch)
         self.model = load_model(self.config) if model is None else model
         self.device = str(getattr(self.model, "device", "chosen by the model"))
@@ -180,7 +182,9 @@ class Pipeline:
         return labels | kept
 
     def _frame(self, image: Image) -> Frame:
-        return self._prepare(image if isinstance(image, Frame) else Frame(image))
+        frame = image if isinstance(image, Frame) else Frame(image)
+        self._check_omissions(frame)
+        return self._prepare(frame)
 
     def _weigh_one(self, frame: Frame) -> Detections:
         self.timings = {}
