@@ -36,7 +36,7 @@ def with_scene(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option(
         "--label", "labels", multiple=True, help="Only this label or id; may be repeated."
     )
-    @click.option("--on", default="", metavar="OBJECT", help="Only what rests on this label or id.")
+    @click.option("--on", default="", metavar="OBJECT", help="Only what is on this, or on `floor`.")
     @click.option("--near", type=_numbers, metavar="X,Y[,Z]", help="The centre for --radius.")
     @click.option("--radius", default=0.0, metavar="METRES", help="Only what is this near.")
     @click.option("--box", type=_numbers, metavar="X0,Y0,X1,Y1", help="Only within these pixels.")

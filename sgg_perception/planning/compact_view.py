@@ -131,7 +131,7 @@ def _opening(tree: SupportTree, chosen: int) -> str:
 def _hint(tree: SupportTree, only: Filter) -> str:
     """A mistyped name must not pass for an empty room."""
     labels = {each.label: each for each in tree.things.values()}
-    for name in (*only.names, str(only.on)):
+    for name in (*only.names, "" if tree.ground_named(only.on) else str(only.on)):
         if labels and not named(tree, name):
             close = get_close_matches(name.lower(), labels, n=1)
             advice = f"; the nearest label is {_label(labels[close[0]])}" if close else ""

@@ -20,10 +20,10 @@ class Filter:
 
     min_score: float = 0.0
     """The least `score` of a node, or `confidence` of an object of the world."""
-    labels: str | Sequence[str] = ()
+    labels: str | int | Sequence[str | int] = ()
     """Labels, everyday names such as "mugs", or ids such as "#7"."""
     on: str | int = ""
-    """The label or id of what it rests on or in, however indirectly."""
+    """What it rests on or in, however indirectly: a label, an id, "floor" or "surface4"."""
     near: Sequence[float] = ()
     """x, y and perhaps z in metres. Without z, distances are measured on the floor plan."""
     radius: float = 0.0
@@ -44,7 +44,8 @@ class Filter:
 
     @property
     def names(self) -> list[str]:
-        return [self.labels] if isinstance(self.labels, str) else list(map(str, self.labels))
+        labels = self.labels
+        return list(map(str, [labels] if isinstance(labels, str | int) else labels))
 
     def choose(self, tree: SupportTree) -> list[int]:
         """The ids that fit. Raises `InputError` for a region that the scene cannot be tested on."""
@@ -56,7 +57,10 @@ class Filter:
         ids = set(tree.things)
         if self.names:
             ids &= {each for label in self.names for each in named(tree, label)}
-        if self.on != "":
+        if ground := tree.ground_named(self.on):
+            standing = [each.id for each in everything if each.ground == ground]
+            ids &= {each for base in standing for each in (base, *tree.carried_by(base))}
+        elif self.on != "":
             ids &= {each for base in named(tree, self.on) for each in tree.carried_by(base)}
         return [each.id for each in everything if each.id in ids and self._fits(each)]
 

@@ -153,8 +153,7 @@ class _Room:
 
     def find(self, pattern: str | int) -> str | int:
         """An object's id, or the name of a surface that belongs to none."""
-        ground = str(pattern).strip().lower()
-        return ground if ground in (FLOOR, *self.tree.levels) else the_one(self.tree, pattern)
+        return self.tree.ground_named(pattern) or the_one(self.tree, pattern)
 
     def lying_on(self, base: str | int) -> list[int]:
         """With whatever is stacked on those things, unless they are fixed."""

@@ -71,6 +71,11 @@ class SupportTree:
             carried += self.loads[each]
         return carried
 
+    def ground_named(self, pattern: str | int) -> str:
+        """`FLOOR` or a key of `levels`, if the pattern names one."""
+        name = str(pattern).strip().lower()
+        return name if name in (FLOOR, *self.levels) else ""
+
     def with_supporters(self, ids: Iterable[int]) -> list[int]:
         """In the same order, but each comes after all that is beneath it."""
         chains = ([*self.beneath(each)][::-1] + [each] for each in ids)  # noqa: RUF005

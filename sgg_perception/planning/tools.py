@@ -10,13 +10,14 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, validate_c
 from sgg_perception.errors import InputError, SggError, validation_text
 from sgg_perception.planning.compact_view import LEAST_WORDS, MAX_WORDS, describe
 from sgg_perception.planning.filtering import Filter
-from sgg_perception.world_state import FreePlace, WorldObject, WorldState
+from sgg_perception.world_state import FacingPose, FreePlace, WorldObject, WorldState
 
 Json = dict[str, Any]
-TOOLS = ("describe_world", "find_objects", "get_object", "find_free_places")
+TOOLS = ("describe_world", "find_objects", "get_object", "find_free_places", "find_facing_poses")
 _LAST_ID = 2**32 - 1
 
 Label = Annotated[str, Field(description='A class, taught name or everyday word, or "unknown".')]
+Id = Annotated[int, Field(ge=1, le=_LAST_ID, description="The object's id, without the #.")]
 Supporter = Annotated[int, Field(ge=0, le=_LAST_ID, description="The id of the supporting object.")]
 Point = Annotated[
     Sequence[float], Field(max_length=3, description="x, y and perhaps z in metres. Nearest first.")
@@ -37,6 +38,8 @@ class Queries(Protocol):
     def get(self) -> Callable[[int], WorldObject]: ...
     @property
     def free_places(self) -> Callable[..., list[FreePlace]]: ...
+    @property
+    def facing_poses(self) -> Callable[..., list[FacingPose]]: ...
 
 
 class WorldTools:
@@ -127,9 +130,7 @@ class WorldTools:
         found = self._world.find(label, gone=gone, limit=limit + 1, **wanted, **_centre(near))
         return {"objects": list(map(_plain, found[:limit])), "more": len(found) > limit}
 
-    def get_object(
-        self, *, id: Annotated[int, Field(ge=1, le=_LAST_ID, description="Without the #.")]
-    ) -> Json:
+    def get_object(self, *, id: Id) -> Json:
         """Get one object, with the ids of those that lie directly on or in it. They must be taken
         off before it is picked up. Lengths are in metres, and yaw is in radians.
         """
@@ -158,6 +159,22 @@ class WorldTools:
             "places": [
                 {"position": _rounded(p.position), "clearance": round(p.clearance, 3)}
                 for p in places
+            ]
+        }
+
+    def find_facing_poses(self, *, id: Id, near: Point = (), limit: Limit = 3) -> Json:
+        """Find where the robot can stand on the floor to face an object, best first. `near` is
+        where the robot is now. Yaw is in radians. Without `floor_seen`, a place may be in a wall.
+        """
+        return {
+            "poses": [
+                {
+                    "position": _rounded(pose.position),
+                    "yaw": round(pose.yaw, 2),
+                    "distance": round(pose.distance, 3),
+                    "floor_seen": pose.floor_seen,
+                }
+                for pose in self._world.facing_poses(id, limit=limit, **_centre(near))
             ]
         }
 

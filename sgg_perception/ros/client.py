@@ -146,6 +146,7 @@ class SceneClient:
             find=self.find_objects,
             get=self.get_object,
             free_places=self.free_places,
+            facing_poses=self.facing_poses,
         )
         return WorldTools(queries)
 

@@ -25,6 +25,9 @@ def ids_in(text):
     [
         (Filter(labels="Mugs"), {1, 2, 3}),
         (Filter(labels=["chair", "#8"]), {7, 8}),
+        (Filter(labels=7), {7}),
+        (Filter(on="Floor"), {1, 2, 3, 4, 5, 6, 7}),
+        (Filter(on="surface2"), {8}),
         (Filter(on="table"), {1, 2, 3, 4, 5, 6}),
         (Filter(on=2, min_score=0.5), {1, 2, 3}),
         (Filter(near=np.array([3, 3]), radius=0.5), {9}),
@@ -52,6 +55,10 @@ def test_one_filter_serves_each_form_of_a_graph(only, ids):
     assert ids_in(" ".join(to_sentences(PHOTO, only=only))) == ids
     assert set(to_pddl(PHOTO, only=only).objects.values()) == ids
     assert set(to_problem(PHOTO, only=only).objects.values()) == ids
+
+
+def test_a_bare_surface_is_no_mistyped_name():
+    assert describe(ROOM, only=Filter(on="surface2", labels="cup")) == "0 of 9 objects chosen."
 
 
 def test_a_part_comes_with_its_whole():

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from sgg_perception.planning.tools import WorldTools
@@ -21,7 +22,7 @@ def test_each_schema_is_valid_and_plain_enough_for_any_model(tools):
         assert schema["description"] and callable(getattr(tools, schema["name"]))
         for argument in schema["parameters"]["properties"].values():
             assert argument["description"] and isinstance(argument["type"], str)
-    places = checker(schemas[-1]["parameters"])
+    places = checker(next(s["parameters"] for s in schemas if s["name"] == "find_free_places"))
     assert places.is_valid({"length": 0.1, "width": 0.1, "near": [0, 1]})
     assert not places.is_valid({"length": 0.1}) and not places.is_valid({"length": 1, "width": 0})
 
@@ -37,6 +38,9 @@ def test_a_model_finds_a_mug_and_a_place_for_it(tools):
     (place,) = call("find_free_places", length=0.1, width=0.1, on=mug["on"], limit=1)["places"]
     assert place["position"][2] == pytest.approx(0.75, abs=0.02)
     assert [call("find_objects", on=mug["on"], limit=n)["more"] for n in (1, 2)] == [True, False]
+    (pose,) = call("find_facing_poses", id=mug["id"], limit=1)["poses"]
+    x, y, _ = np.subtract(MUG.centre, pose["position"])
+    assert pose["yaw"] == pytest.approx(np.arctan2(y, x), abs=0.1)
     assert json.loads(tools.call("describe_world")) == tools.describe_world()
 
 

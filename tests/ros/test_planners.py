@@ -107,6 +107,7 @@ def test_the_client_gives_the_compact_view_and_the_tools(room, mug):
     assert tools.describe_world() == {"description": describe(room.world_state())}
     assert tools.get_object(id=mug.on)["carries"] == [mug.id]
     assert tools.find_free_places(length=0.1, width=0.1, on=mug.on)["places"]
+    assert tools.find_facing_poses(id=mug.id)["poses"]
     assert (
         "the nearest is 'cup'" in json.loads(tools.call("find_objects", {"label": "cupp"}))["error"]
     )
