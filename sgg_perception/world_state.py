@@ -11,6 +11,8 @@ Polygon = tuple[tuple[float, float], ...]
 """The x and y of each corner, anticlockwise."""
 Status = Literal["present", "held", "gone"]
 Change = Literal["appeared", "moved", "renamed", "gone", "merged", "removed", "held", "put_down"]
+THINNEST = 0.01
+"""Metres. A box that is drawn or avoided needs some thickness, even where a flat thing has none."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 
 from sgg_perception.integration.object_frames import OBJECT_PREFIX
-from sgg_perception.integration.obstacles import THINNEST, Obstacle, obstacles
+from sgg_perception.integration.obstacles import Obstacle, obstacles
 from sgg_perception.integration.topics import ATTACHED_OBJECT, COLLISION_OBJECT
 from sgg_perception.io.messages import Types, make_header
 from sgg_perception.io.world_messages import pose_message
 from sgg_perception.world.upright_box import bottom_of, top_of
-from sgg_perception.world_state import WorldState
+from sgg_perception.world_state import THINNEST, WorldState
 
-_BURST, _PAUSE = 5, 0.08
-"""MoveIt keeps ten messages and drops the rest, so it gets this many at a time."""
+_QUEUE = 10
+"""MoveIt keeps this many messages, and drops the older ones."""
+_BURST, _PAUSE = _QUEUE // 2, 0.08
 _REPEAT_AFTER = 6.0
 """Seconds. MoveIt reads nothing while it plans, which takes up to 5 by default."""
 _TOUCHING, _GAP = 0.02, 0.002
@@ -37,7 +38,9 @@ class PlanningScene:
         """Names that must be told again, even if they have not changed."""
         self._attached: dict[str, Obstacle] = {}
         self._waiting: dict[str, Obstacle | None] = {}
-        self._repeat_at: dict[str, float] = {}
+        self._repeats: dict[str, tuple[float, int]] = {}
+        """For each name, when to say it again, and how many messages had gone before it."""
+        self._sent = 0
         self._sent_at = deque([-inf], maxlen=_BURST)
 
     @property
@@ -80,28 +83,31 @@ class PlanningScene:
             if self._waiting:
                 name = next(iter(self._waiting))
                 obstacle = self._note(name, self._waiting.pop(name), now)
-            elif self._repeat_at and self._repeat_at[name := next(iter(self._repeat_at))] <= now:
-                del self._repeat_at[name]
-                if (obstacle := self._told.get(name)) is None:
+            elif self._repeats and self._repeats[name := next(iter(self._repeats))][0] <= now:
+                obstacle, sent_since = self._told.get(name), self._sent - self._repeats.pop(name)[1]
+                # MoveIt warns of a second removal, so only one that may have been lost is repeated.
+                if obstacle is None and (sent_since <= _QUEUE or name in self._attached):
                     continue
             else:
                 return
+            self._sent += 1
             self._sent_at.append(now)
             yield self._message(name, obstacle)
 
     def _note(self, name: str, obstacle: Obstacle | None, now: float) -> Obstacle | None:
         self._doubted.discard(name)
-        self._repeat_at.pop(name, None)
+        self._repeats.pop(name, None)
+        self._repeats[name] = now + _REPEAT_AFTER, self._sent
         if obstacle is None:
             del self._told[name]
         else:
-            self._told[name], self._repeat_at[name] = obstacle, now + _REPEAT_AFTER
+            self._told[name] = obstacle
         return obstacle
 
     def _lifted(self, held: Obstacle) -> Obstacle:
         """MoveIt plans nothing from a state in which the object touches what it stood on."""
         bottom = bottom_of(held.box)
-        tops = (top_of(other.box) for other in self._told.values())
+        tops = (top_of(other.box) for other in self._told.values() if held.is_over(other))
         bottom = max([bottom, *(top for top in tops if top < bottom + _TOUCHING)]) + _GAP
         return held.between(bottom, max(top_of(held.box), bottom + THINNEST))
 

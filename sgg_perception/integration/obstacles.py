@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from math import radians
+from math import hypot, radians
 
 import cv2
 import numpy as np
@@ -13,9 +13,8 @@ from sgg_perception.geometry.projection import Array
 from sgg_perception.integration.object_frames import OBJECT_PREFIX
 from sgg_perception.world.level import SAME_HEIGHT
 from sgg_perception.world.upright_box import between, bottom_of, corners, outside_by, top_of
-from sgg_perception.world_state import WorldObject, WorldState, WorldSurface
+from sgg_perception.world_state import THINNEST, WorldObject, WorldState, WorldSurface
 
-THINNEST = 0.01
 _TOLERANCE = 0.01
 """A box whose corners and ends have moved fewer metres than this is as it was."""
 _BOARD = 0.03
@@ -33,6 +32,11 @@ class Obstacle:
         across = abs(corners(self.box)[:, None] - corners(other.box)).max(2).min(1).max()
         upwards = (abs(end(self.box) - end(other.box)) for end in (bottom_of, top_of))
         return self.label == other.label and bool(max(across, *upwards) < _TOLERANCE)
+
+    def is_over(self, other: Obstacle) -> bool:
+        """Whether their footprints may overlap."""
+        middle = np.array([[*self.box[:2], other.box[2]]])
+        return bool(outside_by(other.box, middle)[0] < hypot(*self.box[3:5]) / 2)
 
     def between(self, bottom: float, top: float) -> Obstacle:
         return replace(self, box=between(self.box, min(bottom, top - THINNEST), top))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from math import inf
 from typing import Any
 
 from sgg_perception.config.outputs import OutputSettings
+from sgg_perception.errors import InputError
 from sgg_perception.integration.moveit import PlanningScene
 from sgg_perception.integration.object_frames import object_frames
 from sgg_perception.integration.pace import SECONDS_PER_OBJECT, Pace
@@ -116,12 +118,11 @@ class WorldOutputs:
     def _facing_poses(self, settings: OutputSettings) -> Any:
         world, types = self._world, self._types
         robot = {"distance": settings.facing_distance, "robot_radius": settings.robot_radius}
-        with world.lock:
-            nearest = (e for e in world.find(limit=_MOST_FACED) if e.status == "present")
-            poses = [
-                facing_to_message(pose, types)
-                for each in nearest
-                for pose in world.facing_poses(each.id, limit=1, near=None, **robot)
-            ]
-            header = make_header(world.contents.stamp_ns, world.contents.frame, types)
+        poses: list[Any] = []
+        # The world is not locked in between, so that no camera's frame waits for all the searches.
+        for each in world.find(limit=_MOST_FACED):
+            with suppress(InputError):  # It is held, or has been removed meanwhile.
+                found = world.facing_poses(each.id, limit=1, near=None, **robot)
+                poses += (facing_to_message(pose, types) for pose in found)
+        header = make_header(world.contents.stamp_ns, world.contents.frame, types)
         return types["sgg_perception/msg/FacingPoses"](header=header, poses=poses)

@@ -9,14 +9,14 @@ from sgg_perception.graph import SceneGraph, Vector
 from sgg_perception.io.messages import Types, make_header, xyz_message
 from sgg_perception.io.world_messages import pose_message
 from sgg_perception.viz.style import Colour, caption, colour_of, key_edges
-from sgg_perception.world_state import WorldState
+from sgg_perception.world_state import THINNEST, WorldState
 
 _ARROW, _CUBE, _LINE, _TEXT = 0, 1, 4, 9
 _ADD, _DELETE_ALL = 0, 3
 _WHITE = (255, 255, 255)
 _TEXT_HEIGHT = 0.05
-_THINNEST = 0.01
 _MOST_ARROWS = 30
+_UP, _UP_IN_A_CAMERA = (0, 0, 1), (0, -1, 0)
 
 
 def frame_of_positions(graph: SceneGraph) -> str:
@@ -26,15 +26,17 @@ def frame_of_positions(graph: SceneGraph) -> str:
 def graph_to_markers(graph: SceneGraph, types: Types) -> Any:
     """A `MarkerArray` that replaces the previous one. Nodes without a position are left out."""
     placed = {node.id: (node, node.position) for node in graph.nodes if node.position is not None}
-    markers = _Markers(make_header(graph.stamp_ns, frame_of_positions(graph), types), types)
+    frame = frame_of_positions(graph)
+    up = _UP_IN_A_CAMERA if frame == graph.frame_id else _UP
+    markers = _Markers(make_header(graph.stamp_ns, frame, types), types)
     markers.add("", 0, _CUBE, (0, 0, 0), _WHITE, action=_DELETE_ALL)
 
     for node, centre in placed.values():
-        x, y, z = (max(side, _THINNEST) for side in node.size or (0, 0, 0))
+        x, y, z = (max(side, THINNEST) for side in node.size or (0, 0, 0))
         opacity = (0.6 if node.unknown else 0.35) if node.visible else 0.12
         markers.add("nodes", node.id, _CUBE, (x, y, z), colour_of(node), opacity, at=centre)
-        text = caption(node, with_id=bool(graph.epoch))
-        markers.add("labels", node.id, _TEXT, _text_scale(1), _WHITE, at=centre, text=text)
+        above, text = _above(centre, (x, y, z), up, 0), caption(node, with_id=bool(graph.epoch))
+        markers.add("labels", node.id, _TEXT, _text_scale(1), _WHITE, at=above, text=text)
 
     in_space = [e for e in graph.edges if e.subject in placed and e.object in placed]
     for number, edge in enumerate(key_edges(replace(graph, edges=tuple(in_space)), _MOST_ARROWS)):
@@ -52,17 +54,24 @@ def world_to_markers(world: WorldState, types: Types) -> Any:
     markers = _Markers(make_header(0, world.frame, types), types, frame_locked=True)
     markers.add("", 0, _CUBE, (0, 0, 0), _WHITE, action=_DELETE_ALL)
     for each in world.placed:
-        length, width, height = (max(side, _THINNEST) for side in each.size)
-        (x, y, z), scale, colour = each.position, (length, width, height), colour_of(each)
+        length, width, height = (max(side, THINNEST) for side in each.size)
+        scale, colour = (length, width, height), colour_of(each)
         boxes, labels = ("parts", "part labels") if each.part_of else ("objects", "labels")
         markers.add(boxes, each.id, _CUBE, scale, colour, 0.4, at=each.position, yaw=each.yaw)
-        # Foxglove puts text on black, which would hide a small object.
-        above, text = (x, y, z + height / 2 + _TEXT_HEIGHT), caption(each, with_id=True)
+        # The first line is left to the label of the node that shows it.
+        above, text = _above(each.position, scale, _UP, 1), caption(each, with_id=True)
         markers.add(labels, each.id, _TEXT, _text_scale(1), _WHITE, at=above, text=text)
     for surface in world.surfaces:
         if ring := surface.ring:  # Foxglove reports a line without points as an error.
-            markers.add("surfaces", surface.id, _LINE, (_THINNEST, 0, 0), _WHITE, points=ring)
+            markers.add("surfaces", surface.id, _LINE, (THINNEST, 0, 0), _WHITE, points=ring)
     return types["visualization_msgs/msg/MarkerArray"](markers=markers.made)
+
+
+def _above(centre: Vector, size: Vector, up: Vector, line: int) -> Vector:
+    """A label's place. Foxglove puts text on black, which would hide a small object."""
+    lift = (line + 0.5) * _TEXT_HEIGHT
+    x, y, z = (at + way * (side / 2 + lift) for at, side, way in zip(centre, size, up, strict=True))
+    return x, y, z
 
 
 def _text_scale(size: float) -> Vector:

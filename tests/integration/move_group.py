@@ -4,6 +4,8 @@
 class MoveGroup:
     def __init__(self):
         self.world, self.attached = {}, {}
+        self.needless_removals = 0
+        """MoveIt logs a warning for each."""
 
     def hear(self, message):
         if hasattr(message, "link_name"):
@@ -13,7 +15,8 @@ class MoveGroup:
             self.world[message.id] = checked(message)
         else:
             assert message.operation == message.REMOVE
-            del self.world[message.id]  # An empty id would clear the whole scene.
+            assert message.id, "it would clear the whole scene"
+            self.needless_removals += self.world.pop(message.id, None) is None
 
     def _attach(self, message, body):
         if body.operation == body.ADD:

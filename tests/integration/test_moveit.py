@@ -46,8 +46,8 @@ def test_objects_are_added_moved_and_removed_and_jitter_is_not_sent(robot):
     assert robot.see(*ROOM, replace(MUG, position=(0.206, 0.1, 0.8))) == []
     assert len(robot.see(*ROOM, replace(MUG, position=(0.212, 0.1, 0.8)))) == 1
     assert robot.world["sgg_object_2"].pose.position.x == 0.212
-    robot.see(*ROOM)
-    assert list(robot.world) == ["sgg_object_1"]
+    robot.see(*ROOM, ticks=70)
+    assert list(robot.world) == ["sgg_object_1"] and not robot.needless_removals
 
 
 def test_a_held_object_is_attached_clear_of_its_table_until_it_is_put_down(robot):
@@ -63,6 +63,13 @@ def test_a_held_object_is_attached_clear_of_its_table_until_it_is_put_down(robot
     assert release.object.operation == release.object.REMOVE
     robot.see(*ROOM, placed, ticks=1)
     assert not robot.attached and robot.world["sgg_object_2"].pose.position.x == -0.5
+
+
+def test_a_table_across_the_room_does_not_shave_a_held_object(robot):
+    other = thing(3, "box", (3, 0, 0.38), (0.5, 0.5, 0.77))
+    robot.see(*ROOM, MUG, other)
+    robot.see(*ROOM, HELD, other)
+    assert ends(robot.attached["sgg_object_2"].object)[0] == pytest.approx(0.752)
 
 
 def test_an_object_that_is_put_back_is_told_again(robot):
@@ -90,9 +97,17 @@ def test_a_new_listener_hears_of_everything(robot):
 
 def test_nothing_is_lost_to_a_queue_of_ten_even_while_moveit_plans():
     robot, queue = Robot(), deque(maxlen=10)
+    robot.see(replace(MUG, id=99))  # Its removal is the first message to be lost.
     for tick in range(80):
         queue.extend(robot.tick(*CROWD))
         while queue and tick > 50:
             robot.hear(queue.popleft())
     assert len(robot.world) == len(CROWD)
     assert robot.see(*CROWD, ticks=70) == []
+
+
+def test_an_object_in_the_gripper_is_not_repeated_into_the_scene():
+    robot = Robot()
+    robot.see(MUG, *CROWD[2:], ticks=10)
+    robot.see(HELD, *CROWD[2:], ticks=70)
+    assert "sgg_object_2" in robot.attached and not robot.needless_removals

@@ -55,6 +55,13 @@ def test_a_held_object_is_removed_where_nobody_would_attach_it():
     assert listener.at(2, "collision_object") == ["collision_object"]
 
 
+def test_a_held_object_has_no_facing_pose_and_costs_the_others_none():
+    listener = Listener()
+    listener.world.hold(1)
+    message = dict(listener.outputs.due(1, 1, {"facing_poses": 1}, SETTINGS))["facing_poses"]
+    assert [pose.object_id for pose in message.poses] == [2]
+
+
 def test_frames_come_only_on_request_and_never_twice_with_one_stamp():
     listener = Listener()
     assert listener.at(1, "/tf", settings=Config()) == []

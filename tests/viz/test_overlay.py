@@ -94,3 +94,11 @@ def test_markers_replace_the_last_ones_and_show_only_what_has_a_place():
     cube = next(marker for marker in markers if (marker.ns, marker.id) == ("nodes", 5))
     assert (cube.pose.position.x, cube.scale.y, cube.color.r) == (1.5, 0.2, 1)
     assert cube.scale.z > 0
+
+
+@pytest.mark.parametrize(("frame", "axis", "way"), [("map", "z", 1), ("camera", "y", -1)])
+def test_a_label_stands_above_its_box_which_foxglove_would_otherwise_hide(frame, axis, way):
+    cup = replace(CUP, position=(0, 0, 0), size=(0.1, 0.1, 0.1), position_frame=frame)
+    graph = SceneGraph(640, 480, (cup,), frame_id="camera")
+    _, _, label = graph_to_markers(graph, typestore().types).markers
+    assert way * getattr(label.pose.position, axis) - label.scale.z / 2 == pytest.approx(0.05)
