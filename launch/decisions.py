@@ -15,7 +15,9 @@ OPTIONS = {
     "params_file": "A parameter file. Launch arguments win over it.",
     "use_sim_time": "true takes the time from /clock, as `bag` does by itself.",
     "bag": "A bag to play into the node at its recorded pace.",
-    "rviz": "true opens RViz on the annotated image and the markers.",
+    "rviz": "true opens RViz on the annotated image, the graph and the world.",
+    "rviz_frame": "RViz's fixed frame, where no target_frame is given. Empty is map.",
+    "moveit": "true sends the world to the planning scene of the move_group in this namespace.",
     "respawn": "true restarts the node after a fault, such as a lost GPU.",
 }
 COMMON_SETTINGS = {
@@ -23,26 +25,31 @@ COMMON_SETTINGS = {
     "cameras": "A namespace for each camera, between commas.",
     "target_frame": "The frame of positions, such as map.",
 }
+MOVEIT_TOPICS = ("collision_object", "attached_collision_object")
 PRESETS = {
     "realsense": {
         "image_topic": "/camera/camera/color/image_raw",
         "depth_topic": "/camera/camera/aligned_depth_to_color/image_raw",
         "camera_info_topic": "/camera/camera/color/camera_info",
+        "rviz_frame": "camera_link",
     },
     "zed": {
         "image_topic": "/zed/zed_node/rgb/color/rect/image",
         "depth_topic": "/zed/zed_node/depth/depth_registered",
         "camera_info_topic": "/zed/zed_node/rgb/color/rect/camera_info",
+        "rviz_frame": "zed_camera_link",
     },
     "oak_d": {
         "image_topic": "/oak/rgb/image_raw",
         "depth_topic": "/oak/stereo/image_raw",
         "camera_info_topic": "/oak/rgb/camera_info",
+        "rviz_frame": "oak",
     },
     "orbbec": {
         "image_topic": "/camera/color/image_raw",
         "depth_topic": "/camera/depth/image_raw",
         "camera_info_topic": "/camera/color/camera_info",
+        "rviz_frame": "camera_link",
     },
     "gazebo": {
         "image_topic": "/rgbd_camera/image",
@@ -104,12 +111,12 @@ def rviz(given, layout):
     """The keyword arguments of RViz's `Node` action, or None."""
     if not is_on(given, "rviz"):
         return None
-    frame = ["-f", given["target_frame"]] if "target_frame" in given else []
+    frame = given.get("target_frame", given.get("rviz_frame"))
     first_camera = split(given, "cameras")[0]
     base = split(given, "scene_graph_topic")[0] or scoped(first_camera, "scene_graph")
     return {
         "namespace": given.get("namespace"),
-        "arguments": ["-d", str(layout), *frame],
+        "arguments": ["-d", str(layout), *(["-f", frame] if frame else [])],
         "parameters": [clock(given)],
         "remappings": [(f"scene_graph/{t}", f"{base}/{t}") for t in ("image", "markers")],
     }
@@ -120,6 +127,10 @@ def clock(given):
 
 
 def remappings(given):
+    if is_on(given, "moveit"):
+        if not given.keys() & {"target_frame", "params_file"}:
+            raise ValueError("moveit needs a world, and so a fixed frame such as target_frame:=map")
+        yield from ((f"world/{topic}", topic) for topic in MOVEIT_TOPICS)
     cameras = split(given, "cameras")
     for argument in TOPICS.keys() & given.keys():
         topics = split(given, argument)

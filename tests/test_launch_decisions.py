@@ -5,8 +5,11 @@ from runpy import run_path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from sgg_perception.config.files import load_config
+from sgg_perception.integration.graph_outputs import GRAPH_OUTPUTS
+from sgg_perception.integration.topics import ATTACHMENTS, COLLISIONS, WORLD_TOPICS
 
 FOLDER = Path(__file__).parents[1] / "launch"
 decisions = SimpleNamespace(**run_path(str(FOLDER / "decisions.py")))
@@ -43,6 +46,32 @@ def test_each_camera_gets_its_topics_and_rviz_shows_the_first():
     assert shown["scene_graph/markers"] == "front/scene_graph/markers"
 
 
+def test_moveit_hears_of_the_world_only_on_request():
+    node = decisions.node(given(moveit="true", target_frame="map"))
+    assert dict(node["remappings"]) == {f"world/{t}": t for t in (COLLISIONS, ATTACHMENTS)}
+    assert decisions.node(given(moveit="false"))["remappings"] == []
+
+
+def test_rviz_is_fixed_to_a_frame_in_which_the_markers_can_be_placed():
+    def options(*file, **typed):
+        return decisions.rviz(given(*file, rviz="true", **typed), "layout")["arguments"][2:]
+
+    assert options() == []
+    assert options("realsense.launch.py") == ["-f", "camera_link"]
+    assert options("realsense.launch.py", target_frame="odom") == ["-f", "odom"]
+
+
+def test_rviz_shows_only_topics_that_the_node_has():
+    layout = yaml.safe_load((FOLDER.parent / "config" / "scene_graph.rviz").read_text())
+    displays = layout["Visualization Manager"]["Displays"]
+    shown = {each["Topic"]["Value"]: each["Class"] for each in displays if "Topic" in each}
+    types = {f"world/{topic}": kind for topic, kind in WORLD_TOPICS.items()}
+    types |= {f"scene_graph/{topic}": each.type_name for topic, each in GRAPH_OUTPUTS.items()}
+    types["scene_graph/image"] = "sensor_msgs/msg/Image"
+    assert "world/markers" in shown
+    assert all(Path(types[topic]).name == Path(plugin).name for topic, plugin in shown.items())
+
+
 def test_a_bag_is_played_into_the_first_camera_on_simulated_time(tmp_path):
     typed = given(bag=str(tmp_path), namespace="robot", cameras="a,b", image_topic="/left,/right")
     assert decisions.node(typed)["parameters"] == [{"use_sim_time": True}]
@@ -56,6 +85,7 @@ def test_a_bag_is_played_into_the_first_camera_on_simulated_time(tmp_path):
     [
         ({"params_file": "/no/such.yaml"}, "there is no /no/such.yaml"),
         ({"respawn": "maybe"}, "respawn must be true or false"),
+        ({"moveit": "true"}, "such as target_frame:=map"),
         ({"cameras": "a,b", "image_topic": "one"}, "one topic for each"),
     ],
 )
