@@ -19,4 +19,4 @@ DEFAULT_CLASSES = (*CLASSES, *FIXTURES)
 
 def fixtures_among(classes: Sequence[str]) -> frozenset[str]:
     """Empty for another model, whose `door` is a class like its others."""
-    return frozenset(FIXTURES if tuple(classes) == DEFAULT_CLASSES else ())
+    return frozenset(FIXTURES if tuple(classes[: len(DEFAULT_CLASSES)]) == DEFAULT_CLASSES else ())

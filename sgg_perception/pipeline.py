@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sgg_perception.config import Config
 from sgg_perception.config.stages import DetectionSettings, SensorSettings
 from sgg_perception.detection.detector import Detector
+from sgg_perception.detection.teacher import Sight, Teacher
 from sgg_perception.detection.tiles import stitched, tiles_of
 from sgg_perception.detections import Detections
 from sgg_perception.errors import ConfigError, DeviceLostError, InputError
@@ -25,7 +26,7 @@ from sgg_perception.models.loading import load_model
 from sgg_perception.models.protocol import SceneModel
 from sgg_perception.models.resize import CAMERA_SIZES
 from sgg_perception.models.runtime.cuda_graph import CALLS_TO_CAPTURE, Graphed
-from sgg_perception.models.runtime.device import choose_device, watching_device
+from sgg_perception.models.runtime.device import CPU, choose_device, watching_device
 from sgg_perception.models.runtime.engines import Engine
 from sgg_perception.models.runtime.self_check import check_picture
 from sgg_perception.models.runtime.targets import TORCH
@@ -35,6 +36,9 @@ from sgg_perception.scene import SceneBuilder
 from sgg_perception.sensors.omissions import OmissionCheck
 from sgg_perception.sensors.preparation import FramePreparer
 from sgg_perception.sensors.upright import in_source_pixels
+from sgg_perception.teaching.labels import clean_label
+from sgg_perception.teaching.recent_views import RecentViews
+from sgg_perception.teaching.store import Role
 from sgg_perception.world.model import World
 
 Image = NDArray[np.uint8] | Frame
@@ -67,6 +71,15 @@ class Pipeline:
         self._reads_pixels: bool = getattr(self.model, "reads_pixels", True)
         self._prepare = FramePreparer(self.config.only(SensorSettings), may_turn=self._reads_pixels)
         self.reconfigure(self.config)
+        self.teacher = Teacher(
+            self.scene.taught,
+            self._see,
+            getattr(self.model, "descriptor_space", ""),
+            self._engine.input_device if self._engine else CPU,
+            self._reads_pixels,
+        )
+        self.teacher.refresh()  # Examples of another model are learnt anew before the first frame.
+        self._recent = RecentViews()
 
     def __call__(self, image: Image) -> SceneGraph:
         return self.batch([image])[0]
@@ -141,7 +154,7 @@ class Pipeline:
         }
 
     def detect(self, image: Image) -> SceneGraph:
-        """Objects down to half their threshold, before geometry, teaching and tracking."""
+        """Objects down to half their threshold, before geometry and tracking."""
         frame = self._frame(image)
         seen = self._detector.objects(self._weigh_one(frame), frame)
         graph = seen.graph(frame, seen.edges(self.config.relation_threshold))
@@ -157,6 +170,17 @@ class Pipeline:
         frame = self._frame(image)
         regions = self._weigh_one(frame)
         return self._graph(regions, frame, 1), self._candidates(regions, frame)
+
+    def teach(self, stream: str, node_id: int, label: str, role: Role = "kind") -> None:
+        """Take a node of the latest graph as an example of `label`. Raises `InputError`."""
+        track, label = self.scene.track(stream, node_id), clean_label(label)
+        stored, *_ = self.teacher.teach(
+            label, role, self._recent.of(stream, node_id), [*track.views, track.appearance]
+        )
+        if role == "not":
+            track.unlearn({stored})
+        else:
+            track.rename(stored)
 
     def reconfigure(self, config: Config) -> None:
         """Take new values of the live settings. After a `ConfigError` nothing has changed."""
@@ -192,6 +216,7 @@ class Pipeline:
 
     def _weigh(self, frames: Sequence[Frame], timed_over: int) -> list[Detections]:
         """The half of the work that keeps no state, and so can be tried again."""
+        self.teacher.refresh()
         tiled = [tiles_of(frame) if self._reads_pixels else [frame] for frame in frames]
         tiles = [tile for some in tiled for tile in some]
         size = max(self.batch_size, len(frames), 1)
@@ -201,6 +226,16 @@ class Pipeline:
         return [stitched(list(islice(parts, len(some))), frame) for some, frame in pairs]
 
     def _weigh_batch(self, frames: Sequence[Frame], timed_over: int) -> list[Detections]:
+        with self._seeing(frames, timed_over) as sights, self._timed("open_set", timed_over):
+            return [self.teacher.recognise(one, self.config.taught_threshold) for one in sights]
+
+    def _see(self, frame: Frame) -> Sight:
+        with self._seeing([frame], 1) as (sight,):
+            return sight
+
+    @contextmanager
+    def _seeing(self, frames: Sequence[Frame], timed_over: int) -> Iterator[list[Sight]]:
+        """Within the block, the device is still watched and its threads are limited."""
         device = self._engine.target.device if self._engine else getattr(self.model, "device", None)
         with watching_device(device), self._torch_threads():
             with self._timed("model", timed_over):
@@ -210,7 +245,8 @@ class Pipeline:
                     found = list(map(self.model, frames))
             with self._timed("open_set", timed_over):
                 weighed = self._detector.weigher.batch(found)
-                return list(map(self._detector.finish, weighed, frames))
+                seen = list(map(self._detector.finish, weighed, frames))
+            yield list(map(Sight, frames, found, seen))
 
     def _torch_threads(self) -> AbstractContextManager[None]:
         target = self._engine.target if self._engine else None
@@ -224,13 +260,17 @@ class Pipeline:
         with self._timed("objects", timed_over):
             seen = self._detector.objects(regions, frame)
         with self._timed("scene", timed_over):
-            graph = in_source_pixels(self.scene(seen, frame), frame)
-        taught = sorted(self.scene.taught.names().difference(self.model.classes))
-        return replace(graph, classes=(*self.model.classes, *taught))
+            upright = self.scene(seen, frame)
+            self._recent.add(frame, upright)
+            return self._with_classes(in_source_pixels(upright, frame))
 
     def _candidates(self, regions: Detections, frame: Frame) -> SceneGraph:
         graph = in_source_pixels(self._detector.candidates(regions, frame), frame, overlapping=True)
-        return replace(graph, classes=tuple(self.model.classes))
+        return self._with_classes(graph)
+
+    def _with_classes(self, graph: SceneGraph) -> SceneGraph:
+        taught = sorted(self.scene.taught.names().difference(self.model.classes))
+        return replace(graph, classes=(*self.model.classes, *taught))
 
     @contextmanager
     def _timed(self, stage: str, frames: int) -> Iterator[None]:

@@ -22,8 +22,9 @@ from sgg_perception.geometry.solids import centres
 from sgg_perception.graph import Edge, Node, SceneGraph
 from sgg_perception.masks import with_masks
 from sgg_perception.models.loading import appearance_space
-from sgg_perception.teaching.matching import TaughtObjects
+from sgg_perception.teaching.taught_objects import TaughtObjects
 from sgg_perception.tracking.history import History
+from sgg_perception.tracking.track import Track
 from sgg_perception.tracking.tracker import Tracker
 from sgg_perception.world.keeper import WorldKeeper
 from sgg_perception.world.observation import Observation
@@ -42,12 +43,13 @@ class _Stream:
 
 
 class SceneBuilder:
-    """Adds taught names, 3D, identities and geometric relations to each frame's detections."""
+    """Adds 3D, identities and geometric relations to each frame's detections."""
 
     def __init__(self, config: Config, first_epoch: int = 1) -> None:
         self.config: SceneSettings = config
         self.taught = TaughtObjects(config.taught_file, appearance_space(config))
         self.taught.refresh()  # A damaged file is reported at the start.
+        self._names = self.taught.names()
         self.world = WorldKeeper(config, appearance_space(config))
         self._epochs = count(first_epoch)
         self._streams: dict[str, _Stream] = {}
@@ -55,11 +57,11 @@ class SceneBuilder:
     def __call__(self, seen: Detections, frame: Frame) -> SceneGraph:
         """`seen` holds distinct objects down to half their threshold, and the model's relations."""
         config = self.config
-        if forgotten := self.taught.refresh():
+        forgotten, self._names = self._names - self.taught.names(), self.taught.names()
+        if forgotten:
             for stream in self._streams.values():
                 for track in stream.tracker.tracks:
                     track.unlearn(forgotten)
-        seen = self.taught.rename(seen, config.taught_threshold)
         camera = DepthCamera.of(frame, config)
         seen = place(seen, camera, config)
         if frame.stream is None or not config.tracking:
@@ -75,18 +77,15 @@ class SceneBuilder:
         else:
             self._streams.pop(stream, None)
 
-    def teach(self, stream: str, node_id: int, label: str) -> None:
-        """Name a node of the latest graph, and all that look like it. Raises `InputError`."""
+    def track(self, stream: str, node_id: int) -> Track:
+        """That of a node of the latest graph, which is to be taught. Raises `InputError`."""
         if not self.config.tracking:
             raise InputError("teaching by id needs tracking, which is off")
         tracks = self._streams[stream].tracker.tracks if stream in self._streams else []
         track = next((track for track in tracks if track.id == node_id), None)
         if track is None:
             raise InputError(f"there is no node {node_id} in the latest graph")
-        if track.appearance is None:
-            raise InputError(f"node {node_id} cannot be taught: the model gave it no appearance")
-        stored, *_ = self.taught.add((label, view) for view in (*track.views, track.appearance))
-        track.rename(stored)
+        return track
 
     def _stream(self, name: str, frame: Frame) -> _Stream:
         stream = self._streams.pop(name, None)

@@ -42,7 +42,7 @@ class CachedModel:
 
     def __call__(self, frame):
         def run(model):
-            parts = model(frame)._asdict().items()
+            parts = model(frame)._replace(features=None)._asdict().items()
             return {name: torch.as_tensor(part).cpu() for name, part in parts if part is not None}
 
         return Regions(**self._cached(f"{frame.stream}_{frame.stamp_ns}", run))

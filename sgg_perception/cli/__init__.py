@@ -17,6 +17,7 @@ COMMANDS = (
     "bag",
     "replay",
     "teach",
+    "unknowns",
     "world",
     "describe",
     "pddl",

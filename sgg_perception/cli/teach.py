@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sgg_perception.cli.options import FILE, with_config
-from sgg_perception.errors import InputError
+from sgg_perception.cli.options import FILE, RECORDING, with_config
 
 if TYPE_CHECKING:
     from sgg_perception.config import Config
-    from sgg_perception.frame import Frame
-    from sgg_perception.teaching.examples import Found
-
-_Box = tuple[float, float, float, float]
+    from sgg_perception.pipeline import Pipeline
+    from sgg_perception.teaching.store import Role
+    from sgg_perception.teaching.taught_objects import TaughtObjects
 
 
 @click.command()
@@ -24,97 +24,112 @@ _Box = tuple[float, float, float, float]
 @click.option(
     "--box", type=float, nargs=4, metavar="X0 Y0 X1 Y1", help="Where the object is, in pixels."
 )
-@click.option("--annotations", type=FILE, help="Take LABEL's boxes from a COCO file.")
+@click.option("--at", type=float, nargs=2, metavar="X Y", help="A pixel that shows the object.")
+@click.option(
+    "--annotations",
+    type=RECORDING,
+    metavar="LABELS",
+    help="Take LABEL's boxes from a COCO file, or a COCO, YOLO or Pascal VOC folder. Without "
+    "LABEL, take those of every class.",
+)
 @click.option(
     "--examples",
     type=click.IntRange(min=1),
     default=5,
     show_default=True,
-    help="How many boxes to take from --annotations.",
+    help="How many boxes of a class to take from --annotations.",
 )
+@click.option("--group", type=FILE, metavar="SHEET", help="Take a group of `sgg unknowns`.")
+@click.option(
+    "--without", multiple=True, type=int, metavar="NUMBER", help="Leave out a picture of --group."
+)
+@click.option("--instance", is_flag=True, help="LABEL is this one thing, and not all of its kind.")
+@click.option("--not", "negative", is_flag=True, help="These objects are not LABEL.")
 @click.option("--list", "listing", is_flag=True, help="List the taught labels.")
+@click.option("--check", is_flag=True, help="Check every label on examples that are left out.")
 @click.option("--forget", is_flag=True, help="Forget LABEL.")
 @with_config
 def command(
     label: str | None,
     pictures: tuple[Path, ...],
-    box: _Box | None,
+    box: tuple[float, ...] | None,
+    at: tuple[float, ...] | None,
     annotations: Path | None,
     examples: int,
+    group: Path | None,
+    without: tuple[int, ...],
+    instance: bool,
+    negative: bool,
     listing: bool,
+    check: bool,
     forget: bool,
     config: Config,
 ) -> None:
     """Name objects by example, with no training.
 
-    Objects that look like the one in the middle of each of the PICTURES are called LABEL from
-    then on, also by a node that is running.
+    Objects that look like the one in the middle of each of the PICTURES are found and called LABEL
+    from then on, also by a node that is running. A small picture of each example is kept.
     """
     from sgg_perception.models.loading import appearance_space
-    from sgg_perception.teaching.matching import TaughtObjects, clean_label
+    from sgg_perception.teaching.labels import clean_label
+    from sgg_perception.teaching.taught_objects import TaughtObjects
 
-    if sum(map(bool, (pictures, annotations, listing, forget))) != 1 or listing == bool(label):
-        raise click.UsageError("give LABEL with PICTURES, --annotations or --forget; or --list")
-    if box and not pictures:
-        raise click.UsageError("--box goes with PICTURES")
-    taught = TaughtObjects(config.taught_file, appearance_space(config))
-    labels = taught.labels()  # A damaged file is reported before the model loads.
-    if not label:
-        lines = [f"{name}: {count} example{'s' * (count > 1)}" for name, count in labels.items()]
-        click.echo("\n".join(lines) or f"Nothing is taught in {taught.file.path}.")
-    elif forget:
-        taught.forget(label)
-        click.echo(f"Forgot {label}.")
-    else:
-        clean_label(label)
-        if annotations:
-            found = _from_annotations(label, annotations, examples, config)
-        else:
-            found = _from_pictures(label, pictures, box, config)
-        stored, *_ = taught.add([example.lesson for example in found])
-        for _, path, node in found:
-            click.echo(f"{path}: {node.label} at {' '.join(f'{side:.0f}' for side in node.box)}")
-        click.echo(f"Taught {stored}, in {taught.file.path}.")
-
-
-def _from_pictures(
-    label: str, pictures: tuple[Path, ...], box: _Box | None, config: Config
-) -> list[Found]:
-    import numpy as np
-
-    from sgg_perception.pipeline import Pipeline
-    from sgg_perception.teaching.examples import Found, main_object, object_in
-
-    pipeline, found = Pipeline(config), []
-    for path in pictures:
-        frame = _read(path, config)
-        if box:
-            node = object_in(pipeline.candidates(frame), np.array(box))
-        else:
-            node = main_object(pipeline.detect(frame))
-        if node is None:
-            raise InputError(f"{path}: no object was found{' in the box' * bool(box)}; none taught")
-        found.append(Found(label, path, node))
-    return found
-
-
-def _from_annotations(label: str, path: Path, count: int, config: Config) -> list[Found]:
-    from sgg_perception.io.annotations import read_annotations
-    from sgg_perception.pipeline import Pipeline
-    from sgg_perception.teaching.examples import annotated_examples
-
-    annotations, pipeline = read_annotations(path), Pipeline(config)
-    found = list(
-        annotated_examples(
-            annotations, label, count, lambda picture: pipeline.candidates(_read(picture, config))
+    tasks = sum(map(bool, (pictures, annotations, group, forget, listing, check)))
+    if tasks != 1 or (not annotations and (listing or check) == (label is not None)):
+        raise click.UsageError(
+            "give LABEL with PICTURES, --annotations, --group or --forget; or --list or --check"
         )
-    )
-    if not found:
-        raise InputError(f"{path}: no object was found in any box of class {label!r}")
-    return found
+    if ((box or at) and not pictures) or (box and at) or (without and not group):
+        raise click.UsageError("--box or else --at goes with PICTURES, and --without with --group")
+    if instance + negative > bool(pictures or annotations or group):
+        raise click.UsageError("--instance or else --not goes with examples to teach")
+    taught = TaughtObjects(config.taught_file, appearance_space(config))
+    stored = taught.labels()  # A damaged file is reported before the model loads.
+    if (listing or check) and not stored:
+        return click.echo(f"Nothing is taught in {taught.file.path}.")
+    if listing:
+        return _list(taught)
+    if forget and label is not None:
+        taught.forget(label)
+        return click.echo(f"Forgot {label}.")
+
+    from sgg_perception.offline.lessons import Lessons
+
+    label = None if label is None else clean_label(label)
+    role: Role = "instance" if instance else "not" if negative else "kind"
+    lessons = Lessons(config, role)
+    if check:
+        return _check(lessons.pipeline, stored)
+    if annotations:
+        lessons.add_annotated(label, annotations, examples)
+    elif group and label:
+        lessons.add_group(label, group, without)
+    elif label:
+        for path in pictures:
+            lessons.add_picture(label, path, box, at)
+    labels = set(lessons.save())
+    for line in lessons.results():
+        click.echo(line)
+    _check(lessons.pipeline, labels)
+    return click.echo(f"Taught {', '.join(sorted(labels))}, in {taught.file.path}.")
 
 
-def _read(path: Path, config: Config) -> Frame:
-    from sgg_perception.io.inputs import read_photo
+def _list(taught: TaughtObjects) -> None:
+    from sgg_perception.spelling import counted
 
-    return read_photo(path, config.max_megapixels)
+    words = {"kind": "example", "instance": "view", "not": "negative example"}
+    counts = Counter((one.label, one.role) for one in taught.file.read())
+    for label in taught.labels():
+        parts = (counted(n, word) for role, word in words.items() if (n := counts[label, role]))
+        click.echo(f"{label}{' (one thing)' * ((label, 'instance') in counts)}: {', '.join(parts)}")
+
+
+def _check(pipeline: Pipeline, labels: Collection[str]) -> None:
+    from sgg_perception.teaching.leave_out import left_out_names, verdicts
+
+    teacher = pipeline.teacher
+    teacher.refresh()
+    names = left_out_names(teacher.examples, teacher.taught.model, teacher.space, pipeline.config)
+    usable = {one.label for one in teacher.examples}.intersection(labels)
+    for line in verdicts(teacher.examples, names, usable):
+        click.echo(line)

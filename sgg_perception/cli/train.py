@@ -1,4 +1,4 @@
-"""`sgg train`: one subcommand for each shipped file of weights."""
+"""`sgg train`: a user's own classes, and each shipped file of weights."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import click
 from sgg_perception.cli import train_relations
 from sgg_perception.cli.options import (
     FILE,
+    RECORDING,
     SHARE,
     force_option,
     seed_option,
@@ -25,6 +26,39 @@ if TYPE_CHECKING:
 @click.group(commands=[train_relations.command], context_settings={"show_default": True})
 def command() -> None:
     """Train the small models on your own annotations."""
+
+
+@command.command()
+@click.argument("labelled", metavar="LABELS", type=RECORDING)
+@click.option(
+    "--val",
+    type=RECORDING,
+    metavar="LABELS",
+    help="Pictures to calibrate and score on. Without them or a split of that name in LABELS, "
+    "some pictures are held out.",
+)
+@weights_option
+@force_option
+@click.option("--steps", default=250, type=click.IntRange(1), help="The time grows with them.")
+@seed_option
+@with_config
+def classes(
+    labelled: Path, val: Path | None, out: Path, force: bool, steps: int, seed: int, config: Config
+) -> None:
+    """Learn your own classes from a COCO, YOLO or Pascal VOC folder, or a COCO file.
+
+    They are found as well as the shipped classes once `classes_file` names the result.
+    """
+    from sgg_perception.io.datasets import read_split, read_splits
+    from sgg_perception.training.classes.recipe import train_classes_file
+
+    claim_output(out, force, *(path for path in (labelled, val) if path and path.is_file()))
+    splits = read_splits(labelled)
+    training = splits.pop("train", None) or splits.pop("val", None) or splits["test"]
+    held = read_split(val, ["val"]) if val else splits.get("val")
+    images = training.images, held.images if held else ()
+    click.echo(train_classes_file(out, *images, config, steps, seed))
+    click.echo(f"Wrote {out}. To use it, set classes_file to {out.absolute()}")
 
 
 @command.command()

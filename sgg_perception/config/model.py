@@ -30,6 +30,9 @@ class ModelSettings(Settings):
     proposal_weights: str = setting(
         "", "A file from `sgg train proposals`. Empty uses the shipped one."
     )
+    classes_file: str = setting(
+        "", "A file from `sgg train classes`, whose classes are found as well as the shipped ones."
+    )
     relation_model: str = setting(
         "", "A file from `sgg train relations`. Empty uses the shipped one."
     )

@@ -30,6 +30,7 @@ class Detector:
         """It takes over the weigher of an `earlier` one, with its CUDA graphs, if that serves."""
         self._settings = settings
         self._fixtures = fixtures_among(model.classes)
+        self._trained: Collection[str] = getattr(model, "trained_classes", ())
         kept = earlier.weigher if earlier and earlier.weigher.serves(settings) else None
         self.weigher: Weigher = kept or Weigher(model, settings)
         self._filters = Filters(settings, {*model.classes, UNKNOWN, *other_labels})
@@ -49,7 +50,13 @@ class Detector:
             last_seen_ns=np.full(len(weighed), frame.stamp_ns),
         )
         scored = with_confidence(weighed, frame, self._settings)
-        return scored.updated(label=np.where(scored.unknown, UNKNOWN, scored.nearest_class))
+        trained = np.array([name in self._trained for name in scored.nearest_class], bool)
+        unknown = scored.unknown & ~trained
+        return scored.updated(
+            unknown=unknown,
+            score=np.where(trained, scored.class_prob, scored.score),
+            label=np.where(unknown, UNKNOWN, scored.nearest_class),
+        )
 
     def distinct(self, regions: Detections, frame: Frame) -> list[int]:
         allowed = self._filters.allows_boxes(*source_boxes(regions.box, frame))

@@ -43,6 +43,13 @@ def tiles_of(frame: Frame) -> list[Frame]:
     return tiles
 
 
+def tile_at(frame: Frame, point: Array) -> tuple[Frame, Array]:
+    """The tile whose middle is nearest to a point, and its top left corner in the frame."""
+    axis, spans = _spans(frame)
+    number = int(abs(spans.mean(1) - point[axis]).argmin())
+    return tiles_of(frame)[number], spans[number, 0] * (np.arange(2) == axis)
+
+
 def stitched(parts: Sequence[Detections], frame: Frame) -> Detections:
     """The regions of each of `tiles_of(frame)` as the frame's, with each object once."""
     if len(parts) == 1:

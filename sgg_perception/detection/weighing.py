@@ -76,14 +76,17 @@ def _terms(settings: DetectionSettings) -> tuple[OpenSetSettings, bool]:
 
 
 def _as_tensors(regions: Regions, classes: int, predicates: int) -> list[Tensor]:
-    """Checked float32 tensors on one device. A field that is not given becomes an empty one."""
+    """Checked float32 tensors on one device. A field that is not given becomes an empty one.
+
+    The features are left out, as they belong to no one region.
+    """
     count = len(regions.boxes)
     device = regions.boxes.device if isinstance(regions.boxes, Tensor) else None
     width = 0 if regions.appearance is None else np.shape(regions.appearance)[-1]
     side = 0 if regions.masks is None else np.shape(regions.masks)[-1]
     shapes = [(4,), (classes,), (count, predicates), (), (classes,), (width,), (side, side)]
     tensors = []
-    for name, values, shape in zip(Regions._fields, regions, shapes, strict=True):
+    for name, values, shape in zip(Regions._fields, regions, shapes, strict=False):
         given = np.zeros((count, 0)) if values is None else values
         tensors.append(torch.as_tensor(given, dtype=torch.float32, device=device))
         if values is not None and tensors[-1].shape != (count, *shape):

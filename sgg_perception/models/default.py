@@ -18,6 +18,11 @@ class DetrModel:
     def __init__(self, settings: ModelSettings) -> None:
         bundle = Bundle(settings)
         self.classes, self.predicates = bundle.classes, bundle.predicates
+        self.trained_classes = frozenset(bundle.classes) - set(bundle.heads.classes)
+        """Those of `classes_file`. Their probabilities are calibrated already."""
+        dinov2 = bundle.digests.get("dinov2")
+        self.descriptor_space = f"dinov2-{dinov2[:12]}" if dinov2 else ""
+        """Names the vectors that are pooled from its `features`. Empty if it gives none."""
         self.fingerprint = bundle.fingerprint
         self.engine, self.dropped = start_engine(bundle, settings)
         self.device, self.batch_size = self.engine.target, self.engine.batch_size

@@ -7,8 +7,10 @@ from sgg_perception.models.backbones.detr import Detr
 from sgg_perception.models.backbones.dinov2 import Dinov2
 from sgg_perception.models.backbones.feature_maps import Maps
 from sgg_perception.models.heads.appearance import pool_appearance
+from sgg_perception.models.heads.descriptors import DESCRIBED_MAP
 from sgg_perception.models.heads.region_selection import Selection
 from sgg_perception.models.heads.trained import Appearances, Heads
+from sgg_perception.models.heads.user_classes import UserClasses
 from sgg_perception.models.protocol import Regions
 from sgg_perception.models.relations.predictor import RelationModel
 
@@ -24,10 +26,11 @@ class SceneNetwork(nn.Module):
         relations: RelationModel,
         appearance_scale: Tensor,
         regions: int,
+        user_classes: UserClasses | None = None,
     ) -> None:
         super().__init__()
         self.detr, self.heads, self.relations, self.regions = detr, heads, relations, regions
-        self.dinov2 = dinov2
+        self.dinov2, self.user_classes = dinov2, user_classes
         self.register_buffer("appearance_scale", appearance_scale)
 
     def features(self, images: Tensor) -> Maps:
@@ -43,6 +46,9 @@ class SceneNetwork(nn.Module):
         """The regions, and their relations as far as classes and boxes tell."""
         queries = self.detr.detect(maps["detr.encoder"])
         chosen, appearances = self.heads.find(images, maps, queries, self.regions)
+        if self.user_classes is not None and appearances is not None:
+            own = self.user_classes(images, maps, queries, self.regions)
+            chosen, appearances = self.user_classes.merged(own, chosen, appearances)
         boxes = chosen.boxes * source_sizes.tile(2)[:, None]
         present = torch.maximum(chosen.objectness, chosen.class_probs.sum(-1)).clamp(min=1e-3)
         return chosen, appearances, self.relations(boxes, source_sizes, chosen.class_probs, present)
@@ -56,6 +62,7 @@ class SceneNetwork(nn.Module):
             apart = 1 - torch.eye(self.regions, device=images.device)
             predicate_probs = logits.softmax(-1)[..., :-1] * apart[..., None]
         middle = maps["detr.stride16"]
+        absent = chosen.boxes.new_zeros(*chosen.boxes.shape[:2], 0, 0)
         return Regions(
             chosen.boxes * source_sizes.tile(2)[:, None],
             chosen.class_probs,
@@ -63,7 +70,6 @@ class SceneNetwork(nn.Module):
             chosen.objectness,
             chosen.class_logits,
             pool_appearance(middle, chosen.boxes, source_sizes, *self.appearance_scale),
-            chosen.boxes.new_zeros(*chosen.boxes.shape[:2], 0, 0)
-            if appearances is None
-            else appearances.masks,
+            absent if appearances is None else appearances.masks,
+            maps[DESCRIBED_MAP].float() if DESCRIBED_MAP in maps else absent,
         )

@@ -26,6 +26,8 @@ class Regions(NamedTuple):
     """n x D unit vectors. Teaching needs them, and tracking is better with them."""
     masks: Any = None
     """n x m x m: the probability that a pixel shows the object, each stretched over its box."""
+    features: Any = None
+    """Only the default model gives it: DINOv2's last map, in which teaching looks for examples."""
 
 
 class SceneModel(Protocol):

@@ -87,6 +87,8 @@ class SceneClient:
             ChangeObject: f"{world}/change",
         }
         self._clients = {kind: self._node.create_client(kind, name) for kind, name in names.items()}
+        for name in ("teach_instance", "teach_not"):
+            self._clients[name] = self._node.create_client(Teach, f"{self._topic}/{name}")
 
     def query(
         self,
@@ -122,6 +124,14 @@ class SceneClient:
     def teach(self, node_id: int, label: str, epoch: int = 0) -> None:
         """Name a node. Give its graph's epoch, and an id from before a reset is refused."""
         self._call(Teach, node_id=node_id, label=label, epoch=epoch)
+
+    def teach_instance(self, node_id: int, label: str, epoch: int = 0) -> None:
+        """As `teach`, but the name is for this one thing, and not for others of its kind."""
+        self._call("teach_instance", node_id=node_id, label=label, epoch=epoch)
+
+    def teach_not(self, node_id: int, label: str, epoch: int = 0) -> None:
+        """Say that a node, and what looks like it, is not `label`."""
+        self._call("teach_not", node_id=node_id, label=label, epoch=epoch)
 
     def taught(self) -> list[str]:
         return list(self._call(ListTaught).labels)
@@ -267,7 +277,7 @@ class SceneClient:
         with self._lock:
             if not client.wait_for_service(self._timeout):
                 raise SggError(f"nobody offers {client.srv_name}: is sgg_node running, configured?")
-            future = client.call_async(kind.Request(**fields))
+            future = client.call_async(client.srv_type.Request(**fields))
             allowed = self._timeout + max(0.0, extra_time)
             self._executor.spin_until_future_complete(future, allowed)
             if not future.done():

@@ -1,4 +1,4 @@
-"""A camera's services: query, teach, list_taught, forget and reset."""
+"""A camera's services: query, the three that teach, list_taught, forget and reset."""
 
 from __future__ import annotations
 
@@ -29,8 +29,10 @@ from sgg_perception.srv import Forget, ListTaught, Query, Teach
 
 if TYPE_CHECKING:
     from sgg_perception.scene import SceneBuilder
+    from sgg_perception.teaching.store import Role
 
 LONGEST_WAIT = 600.0
+_TEACHING: dict[str, Role] = {"teach": "kind", "teach_instance": "instance", "teach_not": "not"}
 Fields = dict[str, Any]
 """Those of a response, besides `success`."""
 
@@ -52,7 +54,10 @@ class CameraServices:
         ).why_outdated
         self._services = [
             self._offer("query", Query, self._query),
-            self._offer("teach", Teach, self._between_frames(self._teach)),
+            *(
+                self._offer(name, Teach, self._between_frames(partial(self._teach, role)))
+                for name, role in _TEACHING.items()
+            ),
             self._offer("list_taught", ListTaught, self._between_frames(self._list_taught)),
             self._offer("forget", Forget, self._between_frames(self._forget)),
             self._offer("reset", Trigger, self._between_frames(self._reset)),
@@ -119,12 +124,14 @@ class CameraServices:
         predicates = {"image": (*pipeline.model.predicates, *image), "metric": metric}
         return Vocabulary(labels, predicates, filtered_out=labels - shown)
 
-    def _teach(self, request: Any) -> Fields:
+    def _teach(self, role: Role, request: Any) -> Fields:
         graph = self._camera.latest.graph
         if request.epoch and (graph is None or graph.epoch != request.epoch):
             raise InputError(f"epoch {request.epoch} is over: take the id from a newer graph")
-        self._scene.teach(self._camera.name, request.node_id, request.label)
-        return {"message": f"node {request.node_id} is now {request.label!r}"}
+        assert self._worker.pipeline is not None
+        self._worker.pipeline.teach(self._camera.name, request.node_id, request.label, role)
+        verb = "is not" if role == "not" else "is now"
+        return {"message": f"node {request.node_id} {verb} {request.label!r}"}
 
     def _list_taught(self, _: Any) -> Fields:
         return {"labels": list(self._scene.taught.labels())}

@@ -1,35 +1,21 @@
-"""Finds the objects to be taught in example pictures."""
+"""Which object in a picture, or which boxes of a labelled set, a user means to teach."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
 from math import exp, hypot, sqrt
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from sgg_perception.boxes import SAME_OBJECT_IOU, iou, node_boxes
+from sgg_perception.boxes import area
+from sgg_perception.detections import Array, Detections
 from sgg_perception.errors import InputError
 from sgg_perception.fixtures import FIXTURES
-from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import Node, SceneGraph
-from sgg_perception.io.annotations import Annotations
+from sgg_perception.io.annotations import AnnotatedImage, Annotations
+from sgg_perception.masks import OUTSIDE
 
-
-class Found(NamedTuple):
-    """An example, and where it comes from."""
-
-    label: str
-    path: Path
-    node: Node
-
-    @property
-    def lesson(self) -> tuple[str, Array]:
-        if self.node.appearance is None:
-            raise InputError("this model gives no appearances, so it cannot be taught")
-        return self.label, self.node.appearance
+_FAINTEST = 0.01
+"""A click does not mean a region of less confidence."""
 
 
 def main_object(graph: SceneGraph) -> Node | None:
@@ -47,18 +33,26 @@ def main_object(graph: SceneGraph) -> Node | None:
     return max(movable or graph.nodes, key=prominence, default=None)
 
 
-def object_in(graph: SceneGraph, box: Array) -> Node | None:
-    """The surest of the nodes that fit a box."""
-    boxes = node_boxes(graph.nodes)
-    fits = zip(graph.nodes, iou(box[None], boxes)[0], strict=True)
-    fitting = [(overlap * node.score, node) for node, overlap in fits if overlap >= SAME_OBJECT_IOU]
-    return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
+def object_at(seen: Detections, point: Array) -> int | None:
+    """The row of the region that a click means: a sure and small one, whose mask covers it."""
+    shares = (point - seen.box[:, :2]) / (seen.box[:, 2:] - seen.box[:, :2]).clip(min=1e-6)
+    rows = np.flatnonzero(((shares >= 0) & (shares <= 1)).all(1) & (seen.score > _FAINTEST))
+    covered = np.ones(len(rows))
+    if side := seen.soft_mask.shape[-1]:
+        x, y = np.minimum(shares[rows] * side, side - 1).astype(int).T
+        covered = seen.soft_mask[rows, y, x]
+    rows, covered = rows[covered > OUTSIDE], covered[covered > OUTSIDE]
+    worth = covered * seen.score[rows] / np.sqrt(area(seen.box[rows]).clip(min=1))
+    return int(rows[worth.argmax()]) if len(rows) else None
 
 
-def annotated_examples(
-    annotations: Annotations, label: str, count: int, regions_of: Callable[[Path], SceneGraph]
-) -> Iterator[Found]:
-    """Up to `count` examples, spread over the file: neighbouring pictures tend to be alike."""
+def annotated_boxes(
+    annotations: Annotations, label: str, count: int
+) -> Iterator[list[tuple[AnnotatedImage, Array]]]:
+    """For each of up to `count` examples, the boxes to try in turn.
+
+    They are spread over the set, as neighbouring pictures tend to be alike.
+    """
     boxes = [
         (image, box)
         for image in annotations.images
@@ -70,10 +64,4 @@ def annotated_examples(
         hint = f"; the nearest class is {nearest[0]!r}" if nearest not in ([], [label]) else ""
         raise InputError(f"the annotations have no box of class {label!r}{hint}")
     for stretch in np.array_split(np.arange(len(boxes)), min(count, len(boxes))):
-        for index in np.roll(stretch, -(len(stretch) // 2)):
-            image, box = boxes[index]
-            graph = regions_of(image.path)
-            scale = (graph.width / image.width, graph.height / image.height) * 2
-            if node := object_in(graph, box * scale):
-                yield Found(label, image.path, node)
-                break
+        yield [boxes[index] for index in np.roll(stretch, -(len(stretch) // 2))]

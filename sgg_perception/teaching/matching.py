@@ -1,132 +1,193 @@
-"""Objects that the user has named, recognised by their appearance."""
+"""How like each taught label a region looks, and the name and confidence that follow."""
 
 from __future__ import annotations
 
-import logging
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from scipy.linalg import solve
+from scipy.special import expit, logit
 
-from sgg_perception.boxes import share_inside, suppress
-from sgg_perception.detections import Detections
-from sgg_perception.errors import InputError
-from sgg_perception.geometry.placement import SURFACE
-from sgg_perception.geometry.projection import Array
+from sgg_perception.boxes import SAME_OBJECT_IOU, iou, share_inside, suppress
+from sgg_perception.detections import Array, Detections
 from sgg_perception.graph import UNKNOWN
-from sgg_perception.spelling import composed
-from sgg_perception.teaching.store import Example, LessonFile
+from sgg_perception.teaching.pictures import colour_of, colours_agree
+from sgg_perception.teaching.store import Example
 
-MAX_EXAMPLES = 2000
-MAX_LABEL_LENGTH = 100
-_AGAINST_KNOWN = 0.75
-"""It takes a closer likeness to overrule a class that the model knows."""
-_NESTED = 0.7
-_log = logging.getLogger(__name__)
-
-
-def clean_label(label: str) -> str:
-    """A label as it is stored. Raises `InputError` for one that cannot be taught."""
-    label = composed(" ".join(label.split()))
-    if not label or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
-        raise InputError(f"a label must be 1 to {MAX_LABEL_LENGTH} printable characters")
-    if label.casefold() in (UNKNOWN, SURFACE):
-        raise InputError(f"{label!r} is reserved for objects that have no name")
-    if label.removeprefix("#").isdigit():
-        raise InputError(f"{label!r} cannot be a label, as queries would take it for a node's id")
-    return label
+_RIDGE = 0.3
+_HEAD_START, _PER_LOG_EXAMPLES = 0.12, 0.04
+"""More examples find more by chance, so each label's likeness is lowered by their number."""
+_FAINT = 0.1
+"""A region that the regression rates lower is compared with no example."""
+_INSTANCE_MARGIN = 0.2
+"""One particular thing needs a cosine that is this much higher than `taught_threshold`."""
+_AGAINST_KNOWN = 0.25
+"""It takes a closer likeness to overrule a class of which the model is sure."""
+_LEAST_CONFIDENCE = 0.05
+_LIFT = 8.0
+"""The log odds that a region gains for each unit of likeness over the threshold."""
+_NESTED = 0.8
 
 
-class TaughtObjects:
-    """One model's view of the file of taught objects. It follows changes by other processes."""
+class Matcher:
+    """The examples of one space. `is_descriptors` says that it is DINOv2's, and not appearances."""
 
-    def __init__(self, path: str, model: str) -> None:
-        self.file = LessonFile(path)
-        self.problem = ""
-        """Why the file could not be read. What was read before stays in use."""
-        self._model = model
-        self._revision: tuple[int, ...] | None = None
-        self._by_length: dict[int, tuple[list[str], Array]] = {}
+    def __init__(self, lessons: Sequence[tuple[Example, Array]], is_descriptors: bool) -> None:
+        """Each example comes with its vectors, as rows."""
+        by_role: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
+        colours: dict[str, list[tuple[float, ...]]] = defaultdict(list)
+        for example, vectors in lessons:
+            by_role[example.role][example.label].append(vectors)
+            if example.role == "instance" and example.picture:
+                colours[example.label].append(example.picture.colour)
+        self.kinds, self.instances, self.negatives = (
+            {label: _unit(np.vstack(rows)) for label, rows in by_role[role].items()}
+            for role in ("kind", "instance", "not")
+        )
+        self.colours = {label: np.array(each) for label, each in colours.items()}
+        self._weights: Array | None = None
+        if is_descriptors and self.kinds:
+            self._weights = _regression(self.kinds, self.negatives)
+            counts = list(map(len, by_role["kind"].values()))
+            self._offsets = _HEAD_START - _PER_LOG_EXAMPLES * np.log(np.minimum(counts, 10))
+        elif not is_descriptors:  # A label's mean stands for the views between its examples.
+            self.kinds = {k: np.vstack([v, _unit(v.sum(0))]) for k, v in self.kinds.items()}
 
-    def labels(self) -> dict[str, int]:
-        """Each taught label, with its number of examples."""
-        return dict(sorted(Counter(example.label for example in self.file.read()).items()))
+    def as_kinds(self, vectors: Array) -> dict[str, Array]:
+        """Each region's likeness to each label: a cosine, or on the same scale."""
+        if self._weights is None:
+            return {label: self._nearest(vectors, label, own) for label, own in self.kinds.items()}
+        rated = vectors @ self._weights
+        best, found = rated.argmax(1), {}
+        for column in np.unique(best[rated.max(1) > _FAINT]).tolist():
+            label, rows = list(self.kinds)[column], best == column
+            nearest = self._nearest(vectors[rows], label, self.kinds[label])
+            found[label] = np.zeros(len(vectors))
+            mean = (rated[rows, column] + nearest) / 2 + self._offsets[column]
+            found[label][rows] = mean * (nearest > 0)
+        return found
 
-    def add(self, lessons: Iterable[tuple[str, Array]]) -> list[str]:
-        """Save (label, appearance) examples, all or none. Returns their labels as stored."""
-        labels = []
-        with self.file.changing() as examples:
-            spellings = {example.label.casefold(): example.label for example in examples}
-            for name, appearance in lessons:
-                label = spellings.setdefault(clean_label(name).casefold(), clean_label(name))
-                values = np.round(appearance.astype(float), 5).tolist()
-                # Teaching the same look again corrects its name.
-                examples[:] = [e for e in examples if e.appearance != values]
-                examples.append(Example(label=label, model=self._model, appearance=values))
-                labels.append(label)
-            if len(examples) > MAX_EXAMPLES:
-                raise InputError(f"at most {MAX_EXAMPLES} examples are kept: forget a label first")
-        return labels
+    def as_instances(self, vectors: Array) -> dict[str, Array]:
+        return {
+            label: self._nearest(vectors, label, own) - _INSTANCE_MARGIN
+            for label, own in self.instances.items()
+        }
 
-    def forget(self, label: str) -> None:
-        """Drop a label and its examples. Raises `InputError` if it was never taught."""
-        wanted, taught = composed(" ".join(label.split())).casefold(), self.labels()
-        if wanted not in map(str.casefold, taught):
-            raise InputError(f"{label!r} was not taught; these were: {', '.join(taught) or 'none'}")
-        with self.file.changing() as examples:
-            examples[:] = [example for example in examples if example.label.casefold() != wanted]
+    def as_negatives(self, vectors: Array) -> dict[str, Array]:
+        """As strict as for an instance, since one wrong refrigerator says little of the others."""
+        return {
+            label: (vectors @ own.T).max(1) - _INSTANCE_MARGIN
+            for label, own in self.negatives.items()
+        }
 
-    def refresh(self) -> set[str]:
-        """Read the file again if it has changed. Returns the labels that are no longer in it."""
-        revision = self.file.revision()
-        if revision == self._revision:
-            return set()
-        self._revision, before = revision, self.names()
-        try:
-            stored = self.file.read()
-        except InputError as error:
-            self.problem = str(error)
-            _log.error("%s", error)
-            return set()
-        examples = [example for example in stored if example.model == self._model]
-        if foreign := {one.label for one in stored} - {one.label for one in examples}:
-            _log.warning(
-                "These labels were taught with another model or other detector_weights, and match "
-                "nothing until they are taught again: %s",
-                ", ".join(sorted(foreign)),
-            )
-        self.problem, self._by_length = "", {}
-        for length in {len(example.appearance) for example in examples}:
-            alike = [example for example in examples if len(example.appearance) == length]
-            self._by_length[length] = _templates(alike)
-        return before - self.names()
-
-    def rename(self, seen: Detections, threshold: float) -> Detections:
-        """Give each object that looks like a taught example that example's label."""
-        if seen.appearance.shape[1] not in self._by_length:
-            return seen
-        labels, templates = self._by_length[seen.appearance.shape[1]]
-        cosines = seen.appearance @ templates.T
-        likeness = cosines.max(1) * np.where(seen.unknown | seen.fixture, 1, _AGAINST_KNOWN)
-        rows = np.argsort(-likeness)[: np.count_nonzero(likeness >= threshold)]
-        names, boxes = np.array(labels, object)[cosines[rows].argmax(1)], seen.box[rows]
-        # A saucer's box shows the cup on it, and so looks like one.
-        inside = share_inside(boxes, boxes) > _NESTED
-        kept = suppress((inside | inside.T) & (names[:, None] == names))
-        label, unknown, source = seen.label.copy(), seen.unknown.copy(), seen.source.copy()
-        label[rows[kept]], unknown[rows[kept]], source[rows[kept]] = names[kept], False, "taught"
-        return seen.updated(label=label, unknown=unknown, source=source)
-
-    def names(self) -> set[str]:
-        """The labels that `rename` can give."""
-        return {label for labels, _ in self._by_length.values() for label in labels}
+    def _nearest(self, vectors: Array, label: str, own: Array) -> Array:
+        """The cosine of the nearest example, or 0 if a negative one is nearer."""
+        nearest: Array = (vectors @ own.T).max(1)
+        if label in self.negatives:
+            nearest = nearest * (nearest > (vectors @ self.negatives[label].T).max(1))
+        return nearest
 
 
-def _templates(examples: Sequence[Example]) -> tuple[list[str], Array]:
-    """Unit vectors and their labels: each example, and each label's mean for the views between."""
-    labels = [example.label for example in examples]
-    vectors = np.array([example.appearance for example in examples], np.float32)
-    names = sorted(set(labels))
-    sums = np.array([[label == name for label in labels] for name in names], np.float32) @ vectors
-    templates = np.vstack([vectors, sums])
-    return labels + names, templates / (np.linalg.norm(templates, axis=1, keepdims=True) + 1e-9)
+Matchers = Mapping[tuple[str, int], Matcher]
+"""By the name of their space, and the length of its vectors."""
+
+
+def matchers_for(examples: Iterable[Example], appearances: str, descriptors: str) -> Matchers:
+    """An example is matched by its descriptors if it has some, and else by its appearance."""
+    lessons: dict[tuple[str, int], list[tuple[Example, Array]]] = defaultdict(list)
+    for example in examples:
+        space = descriptors if example.vectors.get(descriptors) else appearances
+        if vectors := example.vectors_in(space):
+            alike = [vector for vector in vectors if len(vector) == len(vectors[0])]
+            lessons[space, len(vectors[0])].append((example, np.array(alike)))
+    return {key: Matcher(own, key[0] == descriptors) for key, own in lessons.items()}
+
+
+def lifted(confidence: Array, likeness: Array, threshold: float) -> Array:
+    """The confidence of regions that reach the threshold. It is never less than it was."""
+    odds = logit(np.clip(confidence, _LEAST_CONFIDENCE, 1))
+    return np.asarray(expit(odds + _LIFT * (likeness - threshold)))
+
+
+def named(
+    seen: Detections,
+    matches: Sequence[tuple[Matcher, Array]],
+    rgb: Array,
+    threshold: float,
+) -> Detections:
+    """Regions that look like taught examples, with their labels. Each matcher has its vectors."""
+    is_known = ~(seen.unknown | seen.fixture)
+    names, likeness = np.full(len(seen), "", object), np.zeros(len(seen))
+    refuted = np.zeros(len(seen), bool)
+    for matcher, vectors in matches:
+        for label, own in matcher.as_kinds(vectors).items():
+            own = own * (1 - _AGAINST_KNOWN * seen.score * (is_known & (seen.label != label)))
+            better = (own >= threshold) & (own > likeness)
+            names[better], likeness[better] = label, own[better]
+        for label, own in matcher.as_negatives(vectors).items():
+            refuted |= (own >= threshold) & (seen.label == label)
+    for matcher, vectors in matches:  # "My mug" is a mug too, and there is only one.
+        for label, own in matcher.as_instances(vectors).items():
+            rows = np.flatnonzero(own >= threshold)
+            rows = rows[np.argsort(-lifted(seen.score[rows], own[rows], threshold), kind="stable")]
+            for row in (r for r in rows if _has_colour(seen, r, rgb, matcher.colours.get(label))):
+                names[row], likeness[row] = label, max(own[row], likeness[row])
+                break
+
+    rows = np.flatnonzero(names != "")
+    if not len(rows) and not refuted.any():
+        return seen
+    scores = lifted(seen.score[rows], likeness[rows], threshold)
+    rows, scores = (values[np.argsort(-scores, kind="stable")] for values in (rows, scores))
+    # A saucer's box shows the cup on it, and so looks like one.
+    inside = share_inside(seen.box[rows], seen.box[rows]) > _NESTED
+    repeats = (inside | inside.T) & (names[rows, None] == names[rows])
+    kept = suppress(repeats | (iou(seen.box[rows], seen.box[rows]) > SAME_OBJECT_IOU))
+    rows = rows[kept]
+
+    label, unknown = np.where(refuted, UNKNOWN, seen.label), seen.unknown | refuted
+    source, score = seen.source.copy(), seen.score.copy()
+    label[rows], unknown[rows], source[rows], score[rows] = (
+        names[rows],
+        False,
+        "taught",
+        scores[kept],
+    )
+    fixture = seen.fixture & ~refuted
+    return seen.updated(label=label, unknown=unknown, source=source, score=score, fixture=fixture)
+
+
+def _has_colour(seen: Detections, row: int, rgb: Array, colours: Array | None) -> bool:
+    """Features hardly tell a red mug from a blue one of its shape."""
+    if colours is None:
+        return True
+    mask = seen.soft_mask[row] if seen.soft_mask[row].any() else None
+    return bool(colours_agree(colour_of(rgb, seen.box[row], mask), colours).any())
+
+
+def _regression(kinds: Mapping[str, Array], negatives: Mapping[str, Array]) -> Array:
+    """Weights that rate a label's examples 1 and the others' 0, so that what they share cancels."""
+    vectors = np.vstack(list(kinds.values()))
+    targets = np.repeat(np.eye(len(kinds), dtype=np.float32), list(map(len, kinds.values())), 0)
+    weights = _ridge(vectors, targets)
+    for column, label in enumerate(kinds):
+        if label in negatives:
+            # What is no charger may yet be a plug, so the other labels' ratings stay.
+            rated = negatives[label] @ weights
+            rated[:, column] = 0
+            vectors, targets = np.vstack([vectors, negatives[label]]), np.vstack([targets, rated])
+    return _ridge(vectors, targets) if negatives else weights
+
+
+def _ridge(vectors: Array, targets: Array) -> Array:
+    is_few = len(vectors) < vectors.shape[1]  # so that the smaller system is solved
+    gram = vectors @ vectors.T if is_few else vectors.T @ vectors
+    gram[np.diag_indices_from(gram)] += _RIDGE
+    if is_few:
+        return np.asarray(vectors.T @ solve(gram, targets, assume_a="pos"))
+    return np.asarray(solve(gram, vectors.T @ targets, assume_a="pos"))
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))

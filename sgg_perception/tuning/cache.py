@@ -28,7 +28,7 @@ def run_model(model: SceneModel, path: Path, config: Config, aliases: Aliases) -
     frames, regions = [], []
     for image in tqdm(annotations.images, path.name, disable=None, leave=False):
         frame = read_annotated(image, config.max_megapixels)
-        regions.append(model(frame)._replace(appearance=None, masks=None))
+        regions.append(model(frame)._replace(appearance=None, masks=None, features=None))
         frames.append(replace(frame, rgb=np.broadcast_to(np.uint8(0), frame.rgb.shape)))
     return CachedSet(
         annotations, Names(model.classes, annotations.predicates, aliases), frames, regions

@@ -13,7 +13,7 @@ from sgg_perception.io.bags.writer import BagWriter
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.messages import graph_to_message, image_to_message
 from sgg_perception.models.protocol import Regions
-from sgg_perception.teaching.matching import TaughtObjects
+from sgg_perception.teaching.taught_objects import TaughtObjects
 from tests.evaluation.scenes import box, graph, image
 
 RECALL = "R@50 per image, graph constraint"

@@ -41,7 +41,9 @@ def names(tmp_path):
 
 def test_teach_list_and_forget(sgg, photo, tmp_path):
     assert "Nothing is taught" in sgg("--list").output
-    assert "unknown at 35 35 65 65" in sgg("charger", photo).output
+    output = sgg("charger", photo).output
+    assert "the object at 35 35 65 65 is now charger\n1 of 1 are found again" in output
+    assert "charger: 1 example. One example cannot be checked" in output
     assert names(tmp_path) == ["charger", "unknown"]
     assert sgg("plug", photo, "--box", 4, 4, 31, 31).exit_code == 0
     assert sgg("--list").output == "charger: 1 example\nplug: 1 example\n"
@@ -60,6 +62,23 @@ def test_teach_from_annotations(sgg, photo, tmp_path):
     assert "the nearest class is 'plug'" in sgg("plugs", "--annotations", path).output
     assert sgg("plug", "--annotations", path).exit_code == 0
     assert names(tmp_path) == ["unknown", "plug"]
+
+
+def test_a_click_one_thing_and_a_negative_example(sgg, photo, tmp_path):
+    assert sgg("my plug", photo, "--at", 10, 10, "--instance").exit_code == 0
+    assert sgg("charger", photo, "--at", 50, 50).exit_code == 0
+    assert names(tmp_path) == ["charger", "my plug"]
+    assert "is now unknown" in sgg("charger", photo, "--not").output
+    assert sgg("--list").output == "charger: 1 negative example\nmy plug (one thing): 1 view\n"
+    assert "my plug: 1 example." in sgg("--check").output
+    assert "no object was found at the point" in sgg("plug", photo, "--at", 90, 90).output
+
+
+def test_every_class_of_a_yolo_folder(sgg, photo, tmp_path):
+    (tmp_path / "classes.txt").write_text("plug\ncharger\nunused\n")
+    photo.with_suffix(".txt").write_text("0 .175 .175 .25 .25\n1 .5 .5 .3 .3\n")
+    assert "2 of 2 are found again" in sgg("--annotations", tmp_path).output
+    assert names(tmp_path) == ["charger", "plug"]
 
 
 def test_one_unusable_picture_teaches_nothing(sgg, photo, tmp_path):

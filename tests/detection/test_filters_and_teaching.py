@@ -5,7 +5,7 @@ import pytest
 
 from sgg_perception import Config, Pipeline
 from sgg_perception.errors import ConfigError
-from sgg_perception.teaching.matching import TaughtObjects
+from sgg_perception.teaching.taught_objects import TaughtObjects
 from tests.stand_in import BLANK, Scripted
 
 CUP = ((100, 180, 160, 260), "cup", 0.99, 0.9)

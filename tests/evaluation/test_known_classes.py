@@ -11,7 +11,7 @@ from sgg_perception.fixtures import DEFAULT_CLASSES
 from sgg_perception.io.bags import Bag, BagWriter
 from sgg_perception.io.inputs import read_graphs
 from sgg_perception.io.recorded_classes import classes_to_message, read_classes
-from sgg_perception.teaching.matching import TaughtObjects
+from sgg_perception.teaching.taught_objects import TaughtObjects
 from tests.evaluation.scenes import graph, image, truth
 from tests.io.recordings import colour_stream, write_mcap
 from tests.offline.stand_in import sgg

@@ -117,7 +117,7 @@ def test_nothing_waits_for_the_device(network, method):
         images, sizes = torch.empty(2, 3, 480, 640, dtype=torch.uint8), torch.empty(2, 2)
         with Uploads():
             regions = network(images, sizes)
-            (tables,) = _weigh(Config(method=method), True, *regions)
+            (tables,) = _weigh(Config(method=method), True, *regions[:-1])
     assert tables.shape[:2] == (2, Config().max_regions)
 
 

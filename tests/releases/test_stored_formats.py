@@ -18,7 +18,7 @@ from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.graph_json import graph_to_json
 from sgg_perception.io.inputs import read_graphs
 from sgg_perception.models.relations.predictor import load_relation_model
-from sgg_perception.teaching.matching import TaughtObjects
+from sgg_perception.teaching.taught_objects import TaughtObjects
 
 OURS = Path(__file__).parent / "0.1"
 

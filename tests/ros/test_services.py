@@ -226,6 +226,15 @@ def test_an_object_is_taught_listed_and_forgotten_across_a_restart(sgg_node):
     assert (restarted.client.taught(), labels(restarted.show(picture()))) == ([], EVERYTHING)
 
 
+def test_one_thing_is_taught_and_then_refused(sgg_node):
+    live = sgg_node(model=PATCHES)
+    (stranger,) = (node for node in live.show(picture()).nodes if node.unknown)
+    live.client.teach_instance(stranger.id, "my charger")
+    assert "my charger" in labels(live.show(picture()))
+    live.client.teach_not(stranger.id, "my charger")
+    assert labels(live.show(picture())) == EVERYTHING
+
+
 def test_a_damaged_taught_file_shows_in_diagnostics_until_it_is_moved(sgg_node, tmp_path):
     (file := tmp_path / "damaged.json").write_text('{"version": 1, "exam')
     live = sgg_node(model=PATCHES, taught_file=str(file))

@@ -39,6 +39,7 @@ def disagreement(found: Regions, plain: Regions) -> str:
     for name, values in given.items():
         if not values.isfinite().all():
             return f"its {name} hold NaN or infinite values"
+    given.pop("features", None)  # every region is read from them
     sureness = torch.maximum(plain.objectness, plain.class_probs.amax(1))
     surest = sureness.topk(min(_COMPARED, len(sureness))).indices
     overlap, nearest = iou(plain.boxes[surest], given.pop("boxes")).max(1)

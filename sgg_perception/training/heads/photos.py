@@ -1,5 +1,6 @@
 """Annotated photographs, loaded for training."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from sgg_perception.boxes import area
 from sgg_perception.io.annotations import AnnotatedImage, read_annotations
 from sgg_perception.io.inputs import read_annotated
-from sgg_perception.training.heads.labels import background_weights, label_of
+from sgg_perception.training.heads.labels import Label, background_weights, label_of
 from sgg_perception.training.heads.rendered_objects import Image
 
 Boxes = NDArray[np.float32]
@@ -38,25 +39,37 @@ def load_photos(path: Path, background_weight: float, max_megapixels: float) -> 
     photos = []
     for image in annotations.images:
         labels = {i: label for i, label in enumerate(map(label_of, image.labels)) if label}
-        ignored = [i for i, label in labels.items() if not label.sureness or image.crowd[i]]
-        kept = [i for i in labels if i not in ignored]
-        photos.append(
-            Photo(
-                read_annotated(image, max_megapixels).rgb,
-                image.boxes[kept],
-                np.array([labels[i] for i in kept], np.int64).reshape(-1, 3),
-                _owners(image, kept, path.parent / _CLASS_MAPS / f"{image.path.stem}.png"),
-                weights,
-                image.boxes[ignored],
-            )
-        )
+        class_map = path.parent / _CLASS_MAPS / f"{image.path.stem}.png"
+        photos.append(load_photo(image, labels, weights, max_megapixels, class_map))
     return photos
 
 
-def _owners(image: AnnotatedImage, kept: list[int], class_map_path: Path) -> NDArray[np.uint16]:
+def load_photo(
+    image: AnnotatedImage,
+    labels: Mapping[int, Label],
+    weights: NDArray[np.float32],
+    max_megapixels: float,
+    class_map: Path | None = None,
+) -> Photo:
+    """`labels` are by the index of their box. A box without one is left out."""
+    ignored = [i for i, label in labels.items() if not label.sureness or image.crowd[i]]
+    kept = [i for i in labels if i not in ignored]
+    return Photo(
+        read_annotated(image, max_megapixels).rgb,
+        image.boxes[kept],
+        np.array([labels[i] for i in kept], np.int64).reshape(-1, 3),
+        _owners(image, kept, class_map),
+        weights,
+        image.boxes[ignored],
+    )
+
+
+def _owners(
+    image: AnnotatedImage, kept: list[int], class_map_path: Path | None
+) -> NDArray[np.uint16]:
     owners = np.zeros((image.height, image.width), np.uint16)
     classes = None
-    if class_map_path.is_file():
+    if class_map_path and class_map_path.is_file():
         classes = cv2.imread(str(class_map_path), cv2.IMREAD_UNCHANGED)
     for row in np.argsort(-area(image.boxes[kept])):  # small objects lie on large ones
         x0, y0, x1, y1 = image.boxes[kept[row]].round().clip(min=0).astype(int)

@@ -9,8 +9,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from sgg_perception.models.backbones.detr import Detr
-from sgg_perception.models.backbones.feature_maps import Backbone
+from sgg_perception.models.backbones.detr import Detr, Queries
+from sgg_perception.models.backbones.feature_maps import Backbone, Maps
 from sgg_perception.training.heads.photos import Photo
 from sgg_perception.training.heads.views import Views
 
@@ -26,14 +26,18 @@ def cache_views(
     views = Views(photos)
     for number, path in enumerate(tqdm(paths, "Making views", disable=None)):
         if not path.exists():
-            _save_example(path, views.draw(np.random.default_rng([seed, number])), detr, others)
+            view = views.draw(np.random.default_rng([seed, number]))
+            save_example(path, view, *_features(view, detr, others))
 
 
 @torch.no_grad()
-def _save_example(path: Path, view: Photo, detr: Detr, others: Sequence[Backbone]) -> None:
+def _features(view: Photo, detr: Detr, others: Sequence[Backbone]) -> tuple[Maps, Queries]:
     images = torch.from_numpy(view.rgb).to(detr.query_positions.device)[None].permute(0, 3, 1, 2)
     maps = {k: v for backbone in (detr, *others) for k, v in backbone.features(images).items()}
-    queries = detr.detect(maps["detr.encoder"])
+    return maps, detr.detect(maps["detr.encoder"])
+
+
+def save_example(path: Path, view: Photo, maps: Maps, queries: Queries) -> None:
     fields = view._replace(owners=view.owners.astype("int16"))._asdict()
     example = {name: torch.from_numpy(array) for name, array in fields.items()}
     example |= {f"queries.{name}": part[0].half() for name, part in queries._asdict().items()}

@@ -1,0 +1,20 @@
+"""Which names a user may give to objects."""
+
+from sgg_perception.errors import InputError
+from sgg_perception.geometry.placement import SURFACE
+from sgg_perception.graph import UNKNOWN
+from sgg_perception.spelling import composed
+
+MAX_LABEL_LENGTH = 100
+
+
+def clean_label(label: str) -> str:
+    """A label as it is stored. Raises `InputError` for one that cannot be taught."""
+    label = composed(" ".join(label.split()))
+    if not label or len(label) > MAX_LABEL_LENGTH or not label.isprintable():
+        raise InputError(f"a label must be 1 to {MAX_LABEL_LENGTH} printable characters")
+    if label.casefold() in (UNKNOWN, SURFACE):
+        raise InputError(f"{label!r} is reserved for objects that have no name")
+    if label.removeprefix("#").isdigit():
+        raise InputError(f"{label!r} cannot be a label, as queries would take it for a node's id")
+    return label

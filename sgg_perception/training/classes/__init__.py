@@ -1,0 +1,1 @@
+"""What `sgg train classes` does: heads and names for a user's labelled pictures."""
