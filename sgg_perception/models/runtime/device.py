@@ -48,9 +48,9 @@ def has_bf16() -> bool:
     return "avx512_bf16" in cpu_flags()
 
 
-def top_weight_level() -> int:
-    """Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights would overflow."""
-    return 63 if is_x86() and not cpu_flags() & {"avx512_vnni", "avx_vnni"} else 127
+def lacks_vnni() -> bool:
+    """Whether this is an x86 CPU from before the instructions for int8 networks."""
+    return is_x86() and not cpu_flags() & {"avx512_vnni", "avx_vnni"}
 
 
 @contextmanager

@@ -12,24 +12,28 @@ from torch.nn import functional
 
 from sgg_perception.models.backbones.resnet import Conv, Stem
 from sgg_perception.models.backbones.transformer import Linear
-from sgg_perception.models.runtime.device import top_weight_level
-from sgg_perception.models.runtime.targets import Target
+from sgg_perception.models.runtime.device import lacks_vnni
+from sgg_perception.models.runtime.targets import OPENVINO, Target
 
 _LEVELS = 255
 _SIGNED_ZERO = 128
+_TOKEN_STEP = 2  # with 1, OpenVINO would leave a convolution in floats
 
 
 class Kernels(NamedTuple):
     """What a runtime's integer kernels need."""
 
     top_level: int
-    """Of the weights."""
+    """Of the weights. Without VNNI, pairs of products are added in 16 bits, and 127 overflows."""
     half: torch.dtype
     """The type that attention runs in."""
+    as_convolution: bool
+    """For linear layers. Without VNNI, OpenVINO's int8 matrix product is no faster than floats."""
 
     @classmethod
     def of(cls, target: Target) -> "Kernels":
-        return cls(top_weight_level(), target.dtype)
+        older = lacks_vnni()
+        return cls(63 if older else 127, target.dtype, older and target.runtime == OPENVINO)
 
 
 class _Rounded(torch.autograd.Function):
@@ -149,18 +153,28 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: Linear, ranges: Mapping[str, Tensor], kernels: Kernels) -> None:
         super().__init__()
         step = (ranges["high"] - ranges["low"]).clamp(min=1e-3) / _LEVELS
-        zero = (-ranges["low"] / step).round()
-        weight = linear.weight * step
-        mean_level = ranges["mean"] / step + zero
-        self.weights = _Weights(weight, linear.bias - weight @ zero, mean_level, kernels.top_level)
-        self.input, self.relu = _Activations(_LEVELS), linear.relu
+        gain, zero = _TOKEN_STEP / step, _TOKEN_STEP * (-ranges["low"] / step).round()
+        weight = linear.weight / gain
+        bias, mean_input = linear.bias - weight @ zero, ranges["mean"] * gain + zero
+        self.as_convolution = kernels.as_convolution
+        weight = weight[..., None] if self.as_convolution else weight
+        self.weights = _Weights(weight, bias, mean_input, kernels.top_level)
+        self.input, self.relu = _Activations(_TOKEN_STEP * _LEVELS), linear.relu
         self.dtype = kernels.half if linear.for_attention else torch.float32
-        self.register_buffer("gain", 1 / step)
+        self.register_buffer("gain", gain)
         self.register_buffer("zero", zero)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        levels = self.input(tokens.float() * self.gain + self.zero)
-        result: Tensor = levels @ self.weights() + self.weights.bias
+        """`tokens` is (B, n, channels)."""
+        scaled, weights, bias = (
+            tokens.float() * self.gain + self.zero,
+            self.weights(),
+            self.weights.bias,
+        )
+        if self.as_convolution:
+            result = functional.conv1d(self.input(scaled.mT), weights, bias).mT
+        else:
+            result = self.input(scaled) @ weights + bias
         return (result.relu() if self.relu else result).to(self.dtype)
 
 
