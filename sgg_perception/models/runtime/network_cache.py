@@ -1,9 +1,12 @@
 """The folder that keeps a network's exported and compiled forms between starts."""
 
+import fcntl
 import logging
 import os
 import shutil
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,6 +33,7 @@ class NetworkCache:
             self.folder.mkdir(parents=True, exist_ok=True)
             (self.folder / "lock").write_bytes(b"")
             os.utime(self.folder)
+            weakref.finalize(self, os.close, _held(self.folder, fcntl.LOCK_SH))
             _prune(self.folder.parent)
         except OSError as error:
             _log.warning(
@@ -59,5 +63,19 @@ def _digest(path: Path) -> bytes:
 
 
 def _prune(root: Path) -> None:
+    """A running pipeline may still have to load from its folder, so that one stays."""
     for folder in sorted(root.iterdir(), key=os.path.getmtime)[:-_KEPT_NETWORKS]:
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            os.close(_held(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            shutil.rmtree(folder)
+
+
+def _held(folder: Path, lock: int) -> int:
+    """A descriptor that holds the lock until it is closed, or its process ends."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, lock)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor

@@ -29,6 +29,17 @@ def test_the_networks_that_were_used_last_are_kept():
     assert sorted(folder.name for folder in cache_root().iterdir()) == list("acdefg")
 
 
+def test_the_network_of_a_running_pipeline_is_kept_however_old():
+    running = NetworkCache("old")
+    os.utime(running.folder, (0, 0))
+    for key in "abcdef":
+        NetworkCache(key)
+    assert running.folder.exists()
+    del running
+    NetworkCache("a")
+    assert not (cache_root() / "old").exists()
+
+
 def test_the_folder_may_be_deleted_while_a_pipeline_runs():
     cache = NetworkCache("a")
     shutil.rmtree(cache_root())
