@@ -3,6 +3,7 @@
 const find = (selector) => document.querySelector(selector);
 const percent = (share) => `${Math.round(100 * share)}%`;
 const spelt = new Intl.NumberFormat("en").format;
+const brief = new Intl.NumberFormat("en", { notation: "compact" }).format;
 const counted = (number, noun) => `${spelt(number)} ${noun}${number === 1 ? "" : "s"}`;
 const words = (name) => name.replaceAll("_", " ");
 const metres = (values, between = ", ") => values.map((value) => value.toFixed(2)).join(between);

@@ -29,7 +29,7 @@ function faultsOf(frame) {
 }
 
 const tally = (side, count) => (side === "relation" ? counted(count, "relation") : `${count} ${side}`);
-const overlapOf = ({ counterpart, iou }) => (counterpart ? [chip(counterpart), html("small", {}, `IoU ${iou.toFixed(2)}`)] : []);
+const overlapOf = ({ counterpart, iou }) => (counterpart ? [chip(counterpart), html("small", {}, `IoU\u00a0${iou.toFixed(2)}`)] : []);
 
 function verdict(thing) {
   const { outcome, cause } = thing;
@@ -53,7 +53,8 @@ function showFaults(frame) {
   if (!data.metrics) return;
   const describe = ({ side, item }) => {
     if (side === "relation") return html("p", {}, ...trueRelation(frame, item, item.cause === "other predicate"));
-    return item.counterpart ? html("p", {}, chip(item), "and ", ...overlapOf(item)) : chip(item);
+    if (!item.counterpart) return chip(item);
+    return html("p", {}, chip(item), side === "missed" ? "seen as " : "on the true ", ...overlapOf(item));
   };
   const lines = grouped(faultsOf(frame), ({ side, item }) => `${side} ${item.cause}`).map((faults) => {
     const [{ side, item: { cause } }] = faults;

@@ -66,7 +66,7 @@ function ownRelations({ node, edges }) {
     const [{ subject, predicate, source, basis }] = group;
     const origin = source === "model" ? "model" : basis === "metric" ? "in 3D" : "in the image";
     const others = group.map((edge) => filled(chip(otherEnd(edge, node)), { title: `score ${percent(edge.score)}` }, []));
-    const phrase = subject === node ? `this ${words(predicate)} …` : `… ${words(predicate)} this`;
+    const phrase = subject === node ? `this ${words(predicate)}\u00a0…` : `…\u00a0${words(predicate)} this`;
     return row([[html("b", {}, phrase), html("small", {}, origin)], others]);
   });
   const folded = edges.length > distinct.length ? `${counted(edges.length, "edge")} with their converses` : "";

@@ -51,9 +51,11 @@ function showOverview() {
 }
 
 function showGallery() {
-  const { gallery, galleryIsCut } = data;
+  // An object that the camera returns to is a new node each time, but the world knows it again.
+  const gallery = grouped(data.gallery, ({ key }) => worldLinks[key] ?? key)
+    .map((cards) => ({ ...cards[0], frames: cards.reduce((sum, { frames }) => sum + frames, 0) }));
   find("#unknowns small").textContent = !gallery.length ? "none seen"
-    : `${galleryIsCut ? "the most confident " : ""}${gallery.length}, each in its most confident view; choose one to go there`;
+    : `${data.galleryIsCut ? "the most confident " : ""}${gallery.length}, each in its most confident view; choose one to go there`;
   find("#gallery").append(...gallery.map((item) => button(
     {}, () => jump(nearestFrame(item.number), item.key),
     html("img", { src: item.crop, alt: "" }),

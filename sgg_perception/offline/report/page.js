@@ -38,7 +38,8 @@ function highlight(hovered = null) {
   const { pin } = state;
   const pointed = hovered ? keysOf(hovered) : [];
   const focus = pin ?? study(state.frame, hovered);
-  const dims = (part) => focus && (part.closest("#plan") ? focus.inWorld : focus.here);
+  const node = focus?.node ?? focus?.here?.counterpart; // A true object is in the graph only as its node.
+  const dims = (part) => focus && (part.closest("#plan") ? focus.inWorld : part.closest("#diagram") ? node : focus.here);
   for (const part of document.querySelectorAll("#viewer [data-key]")) {
     const { key } = part.dataset;
     part.classList.toggle("pinned", Boolean(pin?.keys.includes(key)));
@@ -46,7 +47,7 @@ function highlight(hovered = null) {
     part.classList.toggle("dimmed", Boolean(part instanceof SVGElement && dims(part) && !focus.lit.has(key) && !pointed.includes(key)));
   }
   for (const part of document.querySelectorAll("[data-ends]")) {
-    part.classList.toggle("dimmed", Boolean(focus?.here && !part.dataset.ends.split(" ").includes(focus.here.key)));
+    part.classList.toggle("dimmed", Boolean(dims(part) && !part.dataset.ends.split(" ").includes(node?.key)));
   }
 }
 

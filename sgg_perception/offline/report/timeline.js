@@ -13,7 +13,7 @@ function drawTimeline(target, series, onPick, ceiling = roundedUp(series)) {
   target.replaceChildren(
     ...[...new Set([0, ceiling])].flatMap((level) => [
       svg("line", { class: "grid", x1: left, x2: width, y1: y(level), y2: y(level) }),
-      svg("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, `${Number(level.toPrecision(3))}`),
+      svg("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, brief(level)),
     ]),
     svg("text", { x: left, y: height - 2 }, "frame 1"),
     svg("text", { x: width, y: height - 2, "text-anchor": "end" }, spelt(frameCount)),

@@ -145,7 +145,7 @@ def test_the_keyboard_pins_each_object_in_turn(open_report, long_run):
 def test_a_table_shows_what_is_remembered_on_it_and_those_stay_lit(open_report, long_run):
     page = open_report(long_run, "#frame=65")
     chip(page, "dining table").click()
-    carried = page.locator("#own tr", has_text="… on this").first
+    carried = page.locator("#own tr", has_text="on this").first
     assert sorted(text.split()[0] for text in texts(carried, ".chip")) == ["cup", "unknown"]
     assert "cup" in carried.locator(".remembered").text_content()
     assert "cup" in page.text_content("#diagram .remembered")
@@ -168,6 +168,20 @@ def test_every_card_opens_a_frame_that_shows_its_object(open_report, long_run):
     assert len(frames) == 2 and 20 <= max(frames) <= 26
     page.go_back()
     assert frame_of(page) == frames[0]
+
+
+def test_two_visits_to_one_object_of_the_world_share_a_card(open_report, tmp_path):
+    scene = SceneBuilder(Config(target_frame="map", taught_file="absent.json"))
+    view = render([*ROOM, BOX], target=(0, 1.5, 0.8), width=200).with_masks()
+
+    def results():
+        for number in range(14):
+            seen, frame = view.at(1 + number / 5, f"visit {number // 7}")
+            found = scene(Detections.from_nodes(seen.nodes), frame)
+            yield Result(number, frame, found, 1.0, scene.world.open())
+
+    (card,) = texts(open_report(write_report(tmp_path, results())), "#gallery button")
+    assert "in 14 frames" in card
 
 
 def test_events_name_their_objects_also_between_sampled_frames(open_report, long_run):
@@ -261,7 +275,7 @@ def test_the_worst_frames_are_kept_ranked_and_drawn(open_report, annotated):
     page.click("#ranked button")
     assert sorted(texts(page, "#photo .tag.truth")) == ["chair", "cup"]
     assert sorted(texts(page, "#photo .tag.thing.wrong")) == ["✕ chair #0", "✕ cup #2"]
-    assert texts(page, "#faults tr")[0] == "1 missedwrong classcupand chair #0IoU 1.00"
+    assert texts(page, "#faults tr")[0] == "1 missedwrong classcupseen as chair #0IoU\xa01.00"
     page.click("#layers >> text=all truth")
     assert page.locator("#photo .truth.right .box").count() == 1
     page.click("#better")
@@ -278,8 +292,11 @@ def test_a_score_is_explained_and_leads_to_its_cause(open_report, annotated):
     assert page.text_content("#pinned") == "cup"
     assert "Missed: A node lies on it, but has another class" in page.text_content("#inspector")
     assert texts(page, "#photo .tag.dimmed") == ["chair", "✕ cup #2"]
+    assert texts(page, "#diagram .predicate:not(.dimmed)") == ["on"]  # that of the node on it
     page.click("#causes button:has-text('not detected')")
     assert texts(page, "#ranked b span") == ["Frame 22", "Frame 12"]
+    page.click("#ranked button")
+    assert page.text_content("#pinned") == "chair" and not texts(page, "#diagram .dimmed")
 
 
 def test_labels_and_names_stay_text(open_report):
