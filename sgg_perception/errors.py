@@ -48,6 +48,11 @@ def validation_text(error: "ValidationError") -> str:
     return f"{listed} (and {others} more)" if others > 0 else listed
 
 
+def cause_of(error: BaseException) -> str:
+    """Our own messages explain themselves. Another's may mean little without its type."""
+    return str(error) if isinstance(error, SggError) else f"{type(error).__name__}: {error}"
+
+
 def in_one_line(error: BaseException) -> str:
     """The start of a library's message, for where one line must do."""
     words = " ".join(str(error).split()) or type(error).__name__

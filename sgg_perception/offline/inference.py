@@ -11,7 +11,7 @@ from itertools import chain, islice
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from sgg_perception.errors import DeviceLostError, InputError, SggError
+from sgg_perception.errors import DeviceLostError, InputError, cause_of
 from sgg_perception.frame import Frame
 from sgg_perception.io.frame_selection import Expect
 from sgg_perception.io.inputs import read_inputs
@@ -80,8 +80,7 @@ class Inference:
             latency_ms = (perf_counter() - started) * 1e3 / len(batch)
             for frame, outcome in zip(batch, outcomes, strict=True):
                 if isinstance(outcome, Exception):
-                    cause = str(outcome) if isinstance(outcome, SggError) else repr(outcome)
-                    self._complain(f"{frame.source}: {cause}")
+                    self._complain(f"{frame.source}: {cause_of(outcome)}")
                     failures += not isinstance(outcome, InputError)
                     continue
                 if stream not in (None, frame.stream):  # Its tracks would only take up memory.

@@ -3,7 +3,7 @@
 import sys
 import traceback
 
-from sgg_perception.errors import SggError
+from sgg_perception.errors import SggError, cause_of
 
 
 def describe(error: BaseException) -> str:
@@ -16,7 +16,7 @@ def describe(error: BaseException) -> str:
             f"To install them here, run `{sys.executable} src/sgg_perception/scripts/"
             "install_libraries.py` in your workspace: it keeps your torch, numpy and OpenCV"
         )
-    return str(error) if isinstance(error, SggError) else f"{type(error).__name__}: {error}"
+    return cause_of(error)
 
 
 def describe_in_full(error: BaseException) -> str:

@@ -183,6 +183,11 @@ def test_a_model_that_never_works_is_given_up():
     assert "stopped, as the model failed on each of 30 frames" in result.output
 
 
+def test_a_file_that_a_users_model_misses_is_named(monkeypatch):
+    monkeypatch.setattr("tests.offline.stand_in.Patches.__call__", lambda *_: np.load("mine.npz"))
+    assert "mine.npz" in sgg("run", "photo.png", "--jsonl", "out.jsonl").output
+
+
 def test_the_written_bag_decodes_with_rclpy_and_from_its_own_definitions():
     serialization = pytest.importorskip("rclpy.serialization")
     from sensor_msgs.msg import CompressedImage
