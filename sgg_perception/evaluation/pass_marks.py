@@ -26,6 +26,7 @@ class PassMark(NamedTuple):
         """From "known AP50=0.6", "known AP50=60%" or "centre error=5cm"."""
         figure, _, written = (part.strip() for part in text.rpartition("="))
         figure = figure.removesuffix("<" if is_upper else ">").strip()
+        figure = "centre error" if snake_case(figure) == "center_error" else figure
         wanted = ERROR_UNITS.get(snake_case(figure).replace("_", " "), "")
         match = re.fullmatch(r"(\d*\.?\d+(?:e-?\d+)?|\d+\.) *(%|[cm]?m|deg)?", written)
         if match and figure and figure[-1] not in "<>":
@@ -49,7 +50,7 @@ def missed_marks(result: Mapping[str, Any], marks: Iterable[PassMark]) -> list[s
     for figure, value, is_upper in marks:
         if (label := labels.get(snake_case(figure))) is None:
             longer = [name for name in labels if name.startswith(snake_case(figure))]
-            nearest = longer[:1] or get_close_matches(snake_case(figure), labels, n=1, cutoff=0)
+            nearest = longer[:1] or get_close_matches(snake_case(figure), labels, n=1)
             hint = "".join(f" (the nearest is {labels[name]!r})" for name in nearest)
             phrases.append(f"{figure!r} was not measured{hint}")
         elif (figures[label] - value) * (1 if is_upper else -1) > _ROUNDING:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -60,6 +61,7 @@ def evaluate_model(
         }
 
     masks = config.masks or any(image.masks for image in annotations.images)
+    readable = _readable(frames)
     pipeline = _fresh_pipeline(config.updated({"masks": masks}))
     index = ImageIndex(annotations.images)
     classes = pipeline.model.classes
@@ -69,14 +71,14 @@ def evaluate_model(
             sgcls_graph(
                 annotations.images[place], pipeline.model(frame), classes, relations, geometry
             )
-            for frame in _readable(frames)
+            for frame in readable
             if (place := index.find(frame)) is not None
         ]
         return {"given boxes": score(graphs, classes)}
 
     candidates, published = [], []
     has_tracks = any(image.track_ids for image in annotations.images)
-    for frame in _readable(frames):
+    for frame in readable:
         if (place := index.find(frame)) is not None:
             if has_tracks and frame.stream is None:
                 frame = in_video(frame, annotations.images[place])
@@ -102,8 +104,9 @@ def build_world(
     frames: Iterable[Frame | InputError], config: Config
 ) -> tuple[WorldState, tuple[str, ...]]:
     """The world of a recording, and the classes that its objects could have been given."""
+    readable = _readable(frames)
     pipeline = _fresh_pipeline(config)
-    for frame in _readable(frames):
+    for frame in readable:
         pipeline(frame)
         if problem := pipeline.scene.world.problem:
             raise SggError(problem)
@@ -125,7 +128,16 @@ def _fresh_pipeline(config: Config) -> Pipeline:
 
 
 def _readable(frames: Iterable[Frame | InputError]) -> Iterator[Frame]:
-    for frame in tqdm(frames, unit=" frames", disable=None, leave=False):
+    """It reads the first at once, so that a wrong input fails before any model loads."""
+
+    def checked(frame: Frame | InputError) -> Frame:
         if isinstance(frame, InputError):
             raise frame
-        yield frame
+        return frame
+
+    def with_bar() -> Iterator[Frame]:
+        yield from tqdm(chain(first, rest), unit=" frames", disable=None, leave=False)
+
+    rest = map(checked, frames)
+    first = list(islice(rest, 1))
+    return with_bar()

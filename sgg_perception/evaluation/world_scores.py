@@ -56,6 +56,13 @@ def evaluate_world(
             matched.add(row)
             records[column] |= _match(present[row], truth.objects[column], overlap, names)
 
+    missed = [column for column, record in enumerate(records) if "id" not in record]
+    if present and missed:
+        distances, rows = cKDTree(found[:, :3]).query(true[missed, :3])
+        for column, distance, row in zip(missed, distances.tolist(), rows.tolist(), strict=True):
+            nearest = present[row]
+            records[column]["nearest"] = {"id": nearest.id, "as": nearest.label, "metres": distance}
+
     # A door or a handle can be found, but boxes round whole objects do not make it false.
     spare = [row for row, each in enumerate(present) if row not in matched and each.part_of is None]
     scored = len(matched) + len(spare)
@@ -124,6 +131,8 @@ def format_world_results(result: Mapping[str, Any]) -> str:
     rows = [["true object", "found as", "IoU", *ERROR_UNITS]]
     for index, own in ranked[:_MOST_ROWS]:
         match = [f"{own['as']} #{own['id']}", f"{own['IoU']:.2f}"] if "id" in own else ["-", "-"]
+        if nearest := own.get("nearest"):
+            match[0] = "- ({as} #{id} is {metres:.2f} m away)".format(**nearest)
         rows.append([f"{own['label']} [{index}]", *match, *(error(own, e) for e in ERROR_UNITS)])
 
     counts = result["counts"]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -40,6 +41,20 @@ def test_a_world_is_scored_against_true_boxes(tmp_path, world):
     assert "match no true box: dining table #" in result.output
 
 
+def test_a_missed_box_names_the_nearest_object_and_has_no_errors(tmp_path, world):
+    x, y, z = MUG.centre
+    truth = write_truth(tmp_path, true_box(MUG, centre=(x, y, z + 0.2)))
+    output = sgg("eval", truth, world, "--at-most", "centre error=5cm").output
+    assert re.search(r"- \(cup #\d is 0\.(19|20|21) m away\)", output)
+    assert output.endswith("'centre error' was not measured\n")
+
+
+def test_a_wrong_input_is_refused_before_the_model_loads(tmp_path):
+    (bag := tmp_path / "empty.mcap").touch()
+    result = sgg("eval", write_truth(tmp_path, true_box(MUG)), bag, "--set", "model=absent.Model")
+    assert "the file is empty" in result.output
+
+
 def test_what_world_show_prints_is_a_truth_that_the_world_meets(tmp_path, world):
     (truth := tmp_path / "truth.json").write_text(
         sgg("world", "show", world, "--format=json").stdout
@@ -54,6 +69,7 @@ def test_what_world_show_prints_is_a_truth_that_the_world_meets(tmp_path, world)
     [
         ("centre error=5cm", 0, "Every pass mark is met"),
         ("Centre_Error <= 0.05 m", 0, "Every pass mark is met"),
+        ("center error=5 cm", 0, "Every pass mark is met"),
         ("centre error=1mm", 1, " m, over 0.001 m"),
         ("centre error=5", 1, "a value such as 5cm"),
         ("centre error=5%", 1, "a value such as 5cm"),
