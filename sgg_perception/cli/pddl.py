@@ -7,7 +7,7 @@ import click
 
 from sgg_perception.cli.options import force_option
 from sgg_perception.cli.scenes import with_scene
-from sgg_perception.planning.pick_and_place import DOMAIN, LONGEST_ITEM, to_problem
+from sgg_perception.planning.pick_and_place import DOMAIN, LONGEST_ITEM, OPENING, to_problem
 from sgg_perception.planning.support_tree import Scene
 from sgg_perception.saving import save
 from sgg_perception.spelling import counted
@@ -41,14 +41,16 @@ def command(
     SOURCE is a world file, or the JSON lines or bag that `sgg run` wrote. Name an object by its id,
     or by a label that only one has. `sgg describe` lists them.
     """
-    from sgg_perception.offline.destinations import refuse_to_replace
+    from sgg_perception.offline.destinations import not_ours, refuse_to_replace
 
     if not put and options["clear"] is None and options["fetch"] is None:
         raise click.UsageError("give a goal: --clear, --put or --fetch")
     problem = to_problem(scene, put=dict(put), **options)
     files = {out / "domain.pddl": DOMAIN, out / "problem.pddl": str(problem)}
     for path, text in files.items():
-        if path.exists() and path.read_bytes() != text.encode():
+        if path.exists() and (earlier := path.read_bytes()) != text.encode():
+            if not earlier.startswith(OPENING.encode()):
+                raise not_ours(path, "has been written or edited by someone else")
             refuse_to_replace(path, force)
     for path, text in files.items():
         save(path, text)

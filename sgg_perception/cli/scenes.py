@@ -14,7 +14,7 @@ from sgg_perception.errors import InputError
 from sgg_perception.planning import Filter
 from sgg_perception.planning.support_tree import Scene
 
-_GRAPH_HELP = "Which graph of the file, from 0. The last is the default."
+_GRAPH_HELP = "Which graph of the file, from 0 (the report counts from 1). Default: the last."
 _NEEDED = "Give a world file, or the graphs that `sgg run` makes of images and recordings"
 _SQLITE = b"SQLite format 3"
 
@@ -44,6 +44,8 @@ def with_scene(command: Callable[..., Any]) -> Callable[..., Any]:
     def chosen(source: Path, number: int | None, topic: str, **options: Any) -> Any:
         given = {name: options.pop(name) for name in Filter.__dataclass_fields__}
         only = Filter(**{name: value for name, value in given.items() if value})
+        if _is_world(source) and (number is not None or topic or options["basis"] != "any"):
+            raise click.UsageError("--graph, --topic and --basis are for graphs, not for a world")
         return command(scene=_read(source, number, topic), only=only, **options)
 
     return chosen

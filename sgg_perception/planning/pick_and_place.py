@@ -52,6 +52,8 @@ DOMAIN = """\
     :precondition (and (holding ?item) (has_surface ?place))
     :effect (and (on ?item ?place) (hand_empty) (not (holding ?item)))))
 """
+OPENING = "(define (problem scene)\n  (:domain pick_and_place)\n"
+"""Of every problem."""
 LONGEST_ITEM = 0.5
 _NEVER_CARRIED = frozenset(
     {"person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra"}
@@ -80,8 +82,7 @@ class Problem(NamedTuple):
 
         typed = (f"{' '.join(names)} - {kind}" for kind, names in self.types.items() if names)
         return (
-            "(define (problem scene)\n  (:domain pick_and_place)\n"
-            f"  (:objects{block(typed)})\n  (:init{block(self.facts)})\n"
+            f"{OPENING}  (:objects{block(typed)})\n  (:init{block(self.facts)})\n"
             f"  (:goal (and{block(self.goal)})))\n"
         )
 

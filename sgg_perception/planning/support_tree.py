@@ -13,6 +13,7 @@ from sgg_perception.world_state import WorldState
 
 Scene = SceneGraph | WorldState
 HELD, FLOOR, NOTHING = "held", "floor", "nothing"
+_WITH_TOPS = "dining table", "counter", "shelf"
 _LONG_AGO = 60.0
 """Seconds. Most of a world is out of view, so only a long absence is worth a remark."""
 
@@ -114,9 +115,13 @@ class SupportTree:
                 pixel=node.centroid,
                 unseen_for=None if node.visible else (graph.stamp_ns - node.last_seen_ns) / 1e9,
             )
-            if node.source == "surface" or node.label in ("dining table", "counter", "shelf"):
+            if node.source == "surface" or node.label in _WITH_TOPS:
                 self.tops.add(node.id)
-        edges = [e for e in edges_of(graph, basis) if meaning(e.predicate).rests or e[1] == "in"]
+        edges = [
+            edge
+            for edge in edges_of(graph, basis)
+            if meaning(edge.predicate).rests or edge.predicate == "in"
+        ]
         for edge in sorted(edges, key=lambda edge: (edge.basis != "metric", -edge.score)):
             support = Support(edge.object, edge.predicate == "in", edge.basis == "metric")
             self._link(edge.subject, support)

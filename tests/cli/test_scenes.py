@@ -41,6 +41,7 @@ def test_a_world_is_described(world):
     assert "(is_cup" in near_mug and "(unknown" not in near_mug
     assert "could not convert" in sgg("describe", world, "--near", "here", status=2)
     assert "is for a graph" in sgg("describe", world, "--predicate", "on", status=2)
+    assert "not for a world" in sgg("describe", world, "--graph", 0, status=2)
 
 
 def test_the_last_graph_is_described_unless_another_is_asked_for(graphs):
@@ -67,6 +68,17 @@ def test_pddl_files_are_written_and_a_changed_one_is_kept(world, tmp_path):
     small = sgg("pddl", world, "--clear", "table", "--longest-item", 0.15, "--out", tmp_path)
     assert "cannot be moved, and stay: unknown_" in small
     assert "give a goal" in sgg("pddl", world, status=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("domain.pddl", f"{DOMAIN}; my change"), ("problem.pddl", "(define (problem mine))")],
+)
+def test_not_even_force_replaces_a_users_pddl(world, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    said = sgg("pddl", world, "--fetch", "mug", "--out", tmp_path, "--force", status=1)
+    assert "not even --force" in said
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
 
 
 def test_a_world_is_asked(world):
