@@ -8,7 +8,10 @@ from uuid import uuid4
 
 import pytest
 
+from sgg_perception.integration.topics import ATTACHED_OBJECT, COLLISION_OBJECT
 from sgg_perception.ros.harness import Harness
+from sgg_perception.ros.message_types import TYPES
+from tests.offline.table_bag import write_table_bag
 from tests.ros.bags import tenths, write_bag
 from tests.ros.support import EVERYTHING, IMAGE, PATCHES, image, labels, listen
 
@@ -54,6 +57,20 @@ def test_a_bag_is_played_on_simulated_time(tmp_path):
         live.wait_until(lambda: live.graphs and live.graphs[-1].stamp_ns == 10_400_000_000)
         answer = live.client.query("cup", "on", "dining table")
         assert len(answer.matches) == 1 and abs(answer.age) < 60
+
+
+def test_the_world_of_a_bag_reaches_moveit(tmp_path):
+    if missing := TYPES.why_missing(COLLISION_OBJECT):
+        pytest.skip(missing)
+    bag = write_table_bag(tmp_path / "room.mcap", frames=40)
+    options = "target_frame:=map", "moveit:=true", "gripper_link:=hand", "touch_links:=left,right"
+    with launched("bringup.launch.py", f"bag:={bag}", *options) as live:
+        attached = listen(live, "attached_collision_object", ATTACHED_OBJECT)
+        added = listen(live, "collision_object", COLLISION_OBJECT)
+        live.wait_until(lambda: {each.type.key for each in added} >= {"cup", "dining table"})
+        live.client.hold(live.client.find_objects("cup")[0].id)
+        live.wait_until(lambda: attached)
+        assert (attached[0].link_name, attached[0].touch_links) == ("hand", ["left", "right"])
 
 
 @pytest.mark.parametrize(
