@@ -19,6 +19,7 @@ from sgg_perception.sensors.axes import (
     find_up,
     optical_pose,
     sees_floor_as_body,
+    stands_as_body,
 )
 from sgg_perception.sensors.blindness import BlindnessCheck
 from sgg_perception.sensors.camera_info import read_calibration
@@ -68,7 +69,7 @@ class FrameAssembler:
         self._last_image: Received | None = None
         self._tone_map, self._check_sight = ToneMapper(), BlindnessCheck()
         self._aligner = DepthAligner(settings.depth_scale, transforms)
-        self._has_seen_floor_as_body = False
+        self._has_stood_as_optical = self._has_seen_floor_as_body = False
         self._lock = Lock()
 
     def name_topics(self, image: str, depth: str) -> None:
@@ -129,6 +130,10 @@ class FrameAssembler:
                 optical = optical_pose(frame, self.transforms, shot.up)
             if optical is not None:
                 shot = shot._replace(optical=optical, is_presumed_optical=False)
+            elif shot.up is not None:
+                self._has_stood_as_optical |= not stands_as_body(shot.up)
+                if not self._has_stood_as_optical:
+                    raise doubt(frame, "stands as a body frame would, with its y level")
         except InputError as error:
             self.needs_moving_transforms |= self.expects_depth
             return shot._replace(up=None, problem=str(error) * self.expects_depth)

@@ -19,7 +19,7 @@ BODY: Matrix = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0,
 """The optical frame's pose in a body frame."""
 
 _LEVEL_FRAMES = ("base_link", "base_footprint")
-_ALONG, _LEVEL = 0.7, 0.3  # cosines
+_ALONG, _LEVEL, _PAST_DOWN = 0.7, 0.3, 0.1  # cosines
 _ONE_CAMERA = 0.1  # metres, or radians
 _FLOOR_SHARE = 0.1
 
@@ -61,6 +61,14 @@ def optical_pose(frame: str, transforms: TransformBuffer, up: Array | None) -> M
     if up is not None and abs(up[0]) < _LEVEL < -up[1]:
         return OPTICAL
     raise doubt(frame, "is named like a body frame, and no optical frame lies below it")
+
+
+def stands_as_body(up: Array) -> bool:
+    """Whether a body frame would be unrolled, and look anywhere from a little up to straight down.
+
+    An optical frame would then look at the sky, or lie on its side.
+    """
+    return bool(abs(up[1]) < _LEVEL and up[2] > -_PAST_DOWN and up[0] < _ALONG)
 
 
 def sees_floor_as_body(depth: Array, camera: Calibration, up: Array) -> bool:

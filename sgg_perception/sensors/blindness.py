@@ -57,7 +57,16 @@ def _fault_of(small: NDArray[Any]) -> str:
         return "the picture is white"
     if np.ptp(channels, axis=1).max() < _FLAT:
         return "the picture is one flat colour"
-    return "the picture is badly blurred" if _is_blurred(small, np.sort(channels[1])) else ""
+    grid = cells.reshape(down, across, 3)
+    if grid[:: down - 1, :: across - 1].max() <= _DARK and min(across, down) >= 4:
+        # The black around a fisheye's picture, or a rectified one, stays sharp in any blur.
+        small, grid = _middle(small), _middle(grid)
+    return "the picture is badly blurred" if _is_blurred(small, np.sort(grid[..., 1], None)) else ""
+
+
+def _middle(picture: NDArray[Any]) -> NDArray[Any]:
+    height, width = picture.shape[:2]
+    return picture[height // 4 : height - height // 4, width // 4 : width - width // 4]
 
 
 def _is_blurred(small: NDArray[Any], levels: NDArray[Any]) -> bool:

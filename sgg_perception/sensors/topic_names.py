@@ -23,7 +23,12 @@ def transform_topics(topic: str, name: str) -> list[str]:
 
 def named_rectified(topic: str) -> bool | None:
     """Rectified, raw, or None if the name does not say. RealSense has `image_rect_raw`."""
-    words = set(re.split("[^a-z]+", topic.lower()))
-    if any(re.fullmatch("rect|rectified|undist(ort(ed)?)?", word) for word in words):
+    words = words_of(topic)
+    if any(re.fullmatch(r"(rect|rectified|undist(ort(ed)?)?)\d?", word) for word in words):
         return True
     return False if "raw" in words else None
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, from snake_case or camelCase. A digit stays with its word, as in `infra1`."""
+    return re.findall(r"[a-z]+\d?", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())

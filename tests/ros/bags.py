@@ -41,7 +41,9 @@ def transform(seconds, parent, child, x=0.0, y=0.0):
 
 def write_bag(path, stamps, rgbd=False, bad=()):
     """A camera that slides along x at 1 m/s, past objects 2 m away. Depth and /tf come late."""
-    entries = [(0, "/tf_static", transform(0, "base", "camera", y=0.5))] if rgbd else []
+    mount = transform(0, "base", "camera", y=0.5)
+    mount.transforms.extend(transform(0, "camera", "camera_optical").transforms)  # It looks up.
+    entries = [(0, "/tf_static", mount)] if rgbd else []
     for number, stamp in enumerate(stamps):
         moved = number / 10
         left, recorded = round(35 - moved * FOCAL / 2), 1 + number / 10

@@ -25,7 +25,8 @@ def test_images_whose_depth_lags_by_several_frames_are_still_served():
 
 
 def test_the_default_wait_covers_a_10_hz_pose_that_comes_80_ms_late():
-    config, transforms, poses = Config(target_frame="map"), TransformBuffer(), []
+    config = Config(target_frame="map", camera_axes="optical")
+    transforms, poses = TransformBuffer(), []
     camera = FrameAssembler(config, transforms, "front")
     camera.add_camera_info(camera_info())
     inbox = Inbox(camera.is_ready, config.sync_wait, lambda: None)

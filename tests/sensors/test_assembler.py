@@ -17,7 +17,8 @@ def shown(message):
 
 
 def assembler(*depths, info=None, transforms=None, **settings):
-    result = FrameAssembler(Config(**settings), transforms or TransformBuffer(), "front")
+    config = Config(camera_axes="optical", **settings)
+    result = FrameAssembler(config, transforms or TransformBuffer(), "front")
     result.add_camera_info(info or camera_info())
     for message in depths:
         result.add_depth(message)
@@ -90,6 +91,47 @@ def test_a_second_name_for_the_optical_frame_is_aligned():
     transforms.add(transform("camera", "twin", 0), static=True)
     camera = assembler(depth(1, frame_id="twin"), transforms=transforms)
     assert camera.assemble(shown(colour(1))).depth is not None
+
+
+def test_another_frames_camera_info_or_depth_serves_only_if_that_frame_is_in_the_same_place():
+    transforms = TransformBuffer()
+    transforms.add(transform("camera", "twin", 0), static=True)
+    transforms.add(transform("camera", "beside", 0, (0.05, 0, 0)), static=True)
+
+    def problem(depth_frame, info_frame):
+        message, info = depth(1, frame_id=depth_frame), camera_info(info_frame)
+        camera = assembler(message, info=info, transforms=transforms)
+        assert (camera.assemble(shown(colour(1))).depth is None) == bool(camera.problem)
+        return camera.problem
+
+    assert problem("camera", "twin") == ""
+    assert "use the colour camera's camera_info" in problem("camera", "beside")
+    assert "give the depth's own camera_info" in problem("beside", "camera")
+
+
+def test_what_positions_lack_is_named():
+    camera = FrameAssembler(Config(target_frame="map"), TransformBuffer(), "front")
+    camera.assemble(shown(colour(1)))
+    assert "no depth image has arrived" in camera.problem
+    camera.add_depth(depth(1))
+    camera.assemble(shown(colour(1)))
+    assert "no camera_info" in camera.problem
+
+
+def test_no_pose_is_made_up_across_a_long_gap_in_the_transforms():
+    transforms = TransformBuffer()
+    for seconds in (1, 30):
+        transforms.add(transform("map", "camera", seconds, (seconds, 0, 0)))
+    camera = assembler(depth(15), transforms=transforms, target_frame="map")
+    assert camera.assemble(shown(colour(15))).pose is None
+    assert "not known between" in camera.problem
+
+
+def test_a_region_of_interest_that_lies_outside_the_sensor_is_ignored():
+    roi = Fields(x_offset=100, y_offset=0, width=64, height=48)
+    info = camera_info(width=128, height=96, k=[100, 0, 63, 0, 104, 47, 0, 0, 1], roi=roi)
+    frame = assembler(depth(1), info=info).assemble(shown(colour(1)))
+    assert frame.intrinsics == (50, 52, 31.5, 23.5)
 
 
 def test_a_missing_transform_is_named_until_it_comes():

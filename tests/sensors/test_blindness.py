@@ -17,6 +17,10 @@ def noisy(rgb):
     return (rgb + NOISE).clip(0, 255).astype(np.uint8)
 
 
+def in_a_circle(rgb):
+    return rgb * cv2.circle(np.zeros_like(rgb), (300, 200), 200, (1, 1, 1), -1)
+
+
 def stamped_black():
     return cv2.putText(np.zeros_like(PHOTO), "12:00", (5, 15), 0, 0.4, (255, 255, 255))
 
@@ -30,6 +34,7 @@ def stamped_black():
         (np.full_like(PHOTO, (0, 135, 0)), "one flat colour"),  # A YUV buffer of zeros.
         (noisy(np.full_like(PHOTO, 128)), "one flat colour"),
         *((noisy(cv2.GaussianBlur(PHOTO, (0, 0), sigma)), "blurred") for sigma in (5, 20, 60)),
+        (in_a_circle(cv2.GaussianBlur(PHOTO, (0, 0), 8)), "blurred"),
         (cv2.blur(PHOTO, (41, 1)), "blurred"),
         (cv2.blur(PHOTO, (1, 41)), "blurred"),
         (cv2.filter2D(PHOTO, -1, np.eye(31) / 31), "blurred"),
@@ -49,6 +54,8 @@ def test_dim_soft_small_large_and_nearly_empty_pictures_see():
         cv2.resize(PHOTO, (3000, 2000)),
         PHOTO[:1, :1],
         empty,
+        in_a_circle(PHOTO),
+        np.pad(PHOTO[:16, :16], ((8, 8), (8, 8), (0, 0))),
     ):
         assert BlindnessCheck()(rgb, 1) == ""
 

@@ -7,9 +7,10 @@ import pytest
 
 from sgg_perception import Config, Pipeline
 from sgg_perception.io.inputs import read_frames
+from tests.geometry.rendering import WALL
 from tests.io.recordings import write_mcap
 from tests.sensors import encoders
-from tests.sensors.faults import FAULTS, OTHER_FAULTS, mixed
+from tests.sensors.faults import FAULTS, OTHER_FAULTS, mixed, rendered, turned
 from tests.sensors.table_scene import MUG, RedMug, table_recording
 
 NAMES = [name for group in FAULTS.values() for name in group]
@@ -51,6 +52,12 @@ def test_the_lens_of_these_tests_would_misplace_the_mug(tmp_path):
     assert np.linalg.norm(np.subtract(found, MUG.centre), axis=1).min() > 0.05
 
 
+@pytest.mark.parametrize("topic", ["/camera/color/imageRect", "/camera/color/rect0"])
+def test_a_rectified_topic_is_known_however_it_is_spelt(topic, tmp_path):
+    recording = replace(mixed(table_recording(), ["rectified topic"]), image_topic=topic)
+    assert_right(positions(recording, tmp_path))
+
+
 def test_a_setting_says_that_a_topic_with_a_raw_name_is_rectified(tmp_path):
     recording = replace(
         mixed(table_recording(), ["rectified topic"]), image_topic="/camera/color/image"
@@ -76,9 +83,9 @@ def test_without_a_target_frame_positions_have_the_axes_of_the_images_frame(name
         assert (pose @ (*mug.position, 1))[:3] == pytest.approx(MUG.centre, abs=0.03)
 
 
-def lone_frame(name, optical):
+def lone_frame(name, optical, recording=None):
     """The images name a frame that hangs from `map` alone."""
-    recording = replace(table_recording(), frame_id=name)
+    recording = replace(recording or table_recording(), frame_id=name)
     recording = replace(recording, mount=np.eye(4)) if optical else recording
 
     class Renamed:
@@ -106,6 +113,33 @@ def test_a_frame_in_doubt_gives_no_position_and_names_the_setting(name, target, 
     assert_right(positions(lone_frame(name, False), tmp_path, camera_axes="body"))
 
 
+@pytest.mark.parametrize(
+    "eye", [(0.5, 1.34, 1.6), (0.5, 0.9, 0.78)], ids=["overhead", "level, with no floor in view"]
+)
+def test_a_body_frame_that_sees_no_ground_ahead_is_in_doubt_too(eye, tmp_path, caplog):
+    recording = lone_frame("rgbd_camera", False, rendered([WALL, MUG], [eye], [MUG.centre]))
+    assert positions(recording, tmp_path) == [None]
+    assert "set camera_axes to body" in caplog.text
+    assert next(read_frames(tmp_path / "a.mcap", Config(target_frame="map"))).up is None
+
+
+def rolled(recording, number):
+    """In one take the camera lies on its side. Its mount stays as it is."""
+    takes = list(recording.takes)
+    takes[number] = replace(takes[number], pose=turned(recording, 3).takes[number].pose)
+    return replace(recording, takes=tuple(takes))
+
+
+def test_a_frame_that_has_stood_as_an_optical_one_may_roll_on_its_side(tmp_path):
+    level = rendered([WALL, MUG], [(0.5, 0.9, 0.78)] * 2, [MUG.centre] * 2)
+    assert None not in positions(lone_frame("cam0", True, rolled(level, 1)), tmp_path)
+
+
+def test_the_ground_gives_away_a_body_frame_that_began_rolled(tmp_path):
+    recording = lone_frame("wrist", False, rolled(table_recording(), 0))
+    assert positions(recording, tmp_path)[1:] == [None] * 2
+
+
 def test_depth_in_another_unit_needs_its_scale(tmp_path, caplog):
     def centimetres(depth, header, _):
         return encoders.float_metres(depth * 100, header)
@@ -128,6 +162,45 @@ def test_a_cloud_of_another_camera_is_moved_into_this_one(tmp_path):
 
     recording = mixed(table_recording(), ["separate depth camera"])
     assert_right(positions(replace(recording, encode_depth=cloud), tmp_path))
+
+
+def test_a_cloud_in_millimetres_is_scaled(tmp_path):
+    def cloud(depth, header, recording):
+        return encoders.cloud(1000 * depth, header, recording)
+
+    recording = replace(mixed(table_recording(1), ["cloud"]), encode_depth=cloud)
+    assert_right(positions(recording, tmp_path), 1)
+
+
+def test_a_cloud_is_bent_as_the_lens_of_a_raw_image_is(tmp_path):
+    bent = mixed(table_recording(1), ["raw colour with rectified depth", "cloud"])
+    assert_right(positions(bent, tmp_path), 1)
+
+
+def test_a_cloud_whose_rows_are_padded_is_read(tmp_path):
+    def cloud(depth, header, recording):
+        whole = encoders.cloud(depth, header, recording)
+        rows = np.pad(whole.data.reshape(whole.height, -1), ((0, 0), (0, 24)))
+        return replace(whole, data=rows.ravel(), row_step=rows.shape[1])
+
+    for encode in (cloud, lambda *given: replace(encoders.cloud(*given), row_step=0)):
+        recording = replace(mixed(table_recording(1), ["cloud"]), encode_depth=encode)
+        assert_right(positions(recording, tmp_path), 1)
+
+
+def test_a_cloud_that_cannot_be_placed_gives_no_position_and_the_cause(tmp_path, caplog):
+    def elsewhere(depth, header, recording):
+        lost = replace(header, frame_id="other_optical")
+        return encoders.cloud(depth, lost, recording, organised=False)
+
+    def flat(*given):
+        whole = encoders.cloud(*given)
+        return replace(whole, fields=whole.fields[:2])
+
+    for encode, cause in (elsewhere, "cloud is not aligned"), (flat, "lacks the fields"):
+        recording = replace(mixed(table_recording(1), ["cloud"]), encode_depth=encode)
+        assert positions(recording, tmp_path) == [None]
+        assert cause in caplog.text
 
 
 def test_a_stamp_from_the_future_costs_only_its_own_frame(tmp_path):

@@ -11,6 +11,7 @@ from sgg_perception import Config, Frame, Pipeline
 from sgg_perception.errors import InputError
 from sgg_perception.frame import Distortion
 from sgg_perception.io.inputs import read_frames
+from sgg_perception.sensors.preparation import FramePreparer
 from sgg_perception.sensors.upright import turns_for
 from tests.io.recordings import write_mcap
 from tests.sensors.faults import mixed, through_lens, transform, turned
@@ -102,11 +103,25 @@ def test_the_model_sees_a_turned_camera_upright_and_results_are_in_source_pixels
     assert (mug.mask.pixels() != wanted).sum() < 0.02 * wanted.sum()
 
 
-def test_a_turned_lens_keeps_its_tangential_terms():
-    d = (-0.2, 0.05, 0.03, -0.02, 0)
-    frame = frame_of(through_lens(turned(table_recording(), 1), "plumb_bob", d))
-    mug = mug_in(replace(frame, distortion=Distortion("plumb_bob", d)))
+@pytest.mark.parametrize(
+    ("model", "d"), [("plumb_bob", (-0.2, 0.05, 0.03, -0.02, 0)), ("equidistant", (0, 0, 0.1, 6))]
+)
+def test_a_turned_lens_keeps_its_last_terms(model, d):
+    frame = frame_of(through_lens(turned(table_recording(1), 1), model, d))
+    mug = mug_in(replace(frame, distortion=Distortion(model, d)))
     assert mug.position == pytest.approx(MUG.centre, abs=0.015)
+
+
+def test_a_pose_in_another_cameras_optical_frame_gives_no_gravity():
+    frame, model = frame_of(turned(table_recording(1), 2), pose_frame="mast_optical"), RedMug()
+    mug_in(frame, model)
+    assert np.array_equal(model.pictures[0], frame.rgb)
+
+
+def test_depth_beyond_the_lens_model_is_not_used():
+    frame = frame_of(table_recording(1), distortion=Distortion("plumb_bob", (-0.6, 0, 0, 0, 0)))
+    depth = FramePreparer(Config())(replace(frame, depth=np.ones_like(DEPTH))).depth
+    assert (depth[0, 0], depth[120, 160]) == (0, 1)
 
 
 def test_a_setting_turns_a_camera_that_has_no_transforms_or_keeps_one_as_it_is():

@@ -12,7 +12,7 @@ from sgg_perception.sensors.depth_encodings import decode_depth
 from sgg_perception.sensors.encodings import decode_pixels, unpacked
 from sgg_perception.sensors.pictures import read_picture
 from sgg_perception.sensors.stamps import JUMP_NS, stamp_to_ns
-from sgg_perception.sensors.topic_names import base_topic
+from sgg_perception.sensors.topic_names import base_topic, words_of
 from sgg_perception.sensors.video_packets import codec_of, header_of
 
 Kind = Literal["colour", "grey", "depth", "cloud", "other"]
@@ -79,7 +79,7 @@ def _sample(topic: str, message: Any) -> Sample:
 def _named(topic: str) -> str:
     """What the last telling word of the name says, so that `depth_camera/ir` is not depth."""
     for part in reversed(base_topic(topic).split("/")):
-        words = re.findall("[a-z]+\\d?", re.sub("(?<=[a-z])(?=[A-Z])", "_", part).lower())
+        words = words_of(part)
         if any(re.fullmatch(_LOOKALIKES, word) for word in words):
             return "lookalike"
         if "depth" in part.lower():  # as in `aligned_depth_to_infra1`
