@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from sgg_perception.config.model import ModelSettings
 from sgg_perception.config.node import NodeSettings
 from sgg_perception.config.outputs import OutputSettings
+from sgg_perception.config.per_camera import PER_CAMERA, split_entry
 from sgg_perception.config.stages import DetectionSettings, SceneSettings, SensorSettings
 from sgg_perception.errors import ConfigError, validation_text
 
@@ -34,9 +35,23 @@ class Config(
             name for name, value in self if value != getattr(before, name) and not is_live(name)
         ]
 
+    @model_validator(mode="after")
+    def _check_per_camera(self) -> "Config":
+        named = [camera.strip("/") for camera in self.cameras]
+        for camera, _, _ in map(split_entry, self.per_camera):
+            if camera not in named:
+                raise ValueError(f"per_camera names {camera!r}, which is not among cameras {named}")
+            try:
+                self.of_camera(camera)
+            except ValidationError as error:
+                raise ValueError(f"per_camera, for {camera}: {validation_text(error)}") from error
+        return self
+
 
 def no_such_setting(name: str) -> str:
     """The message for a mistyped name, with the nearest right one."""
+    if "." in str(name) and split_entry(str(name))[1] in PER_CAMERA:
+        return f"there is no setting {name!r}; list {name}=VALUE in per_camera"
     (nearest,) = get_close_matches(str(name), Config.model_fields, n=1, cutoff=0)
     return f"there is no setting {name!r}; the nearest is {nearest!r}"
 

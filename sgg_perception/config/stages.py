@@ -5,11 +5,12 @@ from pydantic import model_validator
 from sgg_perception.config.camera import CameraSettings
 from sgg_perception.config.geometry import GeometrySettings
 from sgg_perception.config.openset import OpenSetSettings, PublishSettings
+from sgg_perception.config.per_camera import PerCameraSettings
 from sgg_perception.config.scene import DepthSettings, TrackingSettings
 from sgg_perception.config.world import WorldSettings
 
 
-class SensorSettings(CameraSettings, DepthSettings):
+class SensorSettings(CameraSettings, PerCameraSettings, DepthSettings):
     """From a camera's messages to a frame."""
 
 
@@ -18,7 +19,12 @@ class DetectionSettings(OpenSetSettings, PublishSettings, GeometrySettings):
 
 
 class SceneSettings(
-    PublishSettings, GeometrySettings, DepthSettings, TrackingSettings, WorldSettings
+    PublishSettings,
+    GeometrySettings,
+    PerCameraSettings,
+    DepthSettings,
+    TrackingSettings,
+    WorldSettings,
 ):
     """From objects to the graph and the world."""
 

@@ -100,7 +100,7 @@ class SceneGraphNode(LifecycleNode):
     def _configure(self) -> None:
         config, worker = self.config, self._worker
         for name in config.cameras or ("",):
-            worker.cameras = [*worker.cameras, Camera(self, name, config)]
+            worker.cameras = [*worker.cameras, Camera(self, name, config.of_camera(name))]
         self._await(worker.load(config))
         assert worker.pipeline is not None
         self._camera_services = [

@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class _Stream:
+    settings: SensorSettings
     unit: DepthUnit
     check_sight: BlindnessCheck = field(default_factory=BlindnessCheck)
     turns: int = 0
@@ -41,7 +42,7 @@ class FramePreparer:
         check_image_size(frame.width, frame.height, self._settings.max_megapixels)
         stream = self._stream(frame.stream)
         frame = self._vetted(frame, stream)
-        stream.turns = self._turns(frame, stream.turns) if self._may_turn else 0
+        stream.turns = _turns(frame, stream.settings, stream.turns) if self._may_turn else 0
         if not stream.turns:
             return frame
         if frame.pose is None and not self._settings.target_frame:
@@ -50,8 +51,10 @@ class FramePreparer:
         return turned(frame, stream.turns)
 
     def _stream(self, name: str | None) -> _Stream:
-        known = None if name is None else self._streams.pop(name, None)
-        stream = known or _Stream(DepthUnit(self._settings.depth_scale))
+        stream = None if name is None else self._streams.pop(name, None)
+        if stream is None:
+            settings = self._settings.of_camera(name)
+            stream = _Stream(settings, DepthUnit(settings.depth_scale))
         if name is not None:
             self._streams[name] = stream
         if len(self._streams) > _MOST_STREAMS:
@@ -80,16 +83,16 @@ class FramePreparer:
         stream.is_warned = bool(warning)
         return frame
 
-    def _turns(self, frame: Frame, before: int) -> int:
-        settings = self._settings
-        if settings.image_up != "auto":
-            return TURNS[settings.image_up]
-        if frame.up is not None:
-            return turns_for(frame.up, before)
-        name = frame.pose_frame or settings.target_frame
-        if frame.pose is not None and name and has_gravity(name, frame.frame_id, settings):
-            return turns_for(frame.pose[2, :3], before)
-        return before
+
+def _turns(frame: Frame, settings: SensorSettings, before: int) -> int:
+    if settings.image_up != "auto":
+        return TURNS[settings.image_up]
+    if frame.up is not None:
+        return turns_for(frame.up, before)
+    name = frame.pose_frame or settings.target_frame
+    if frame.pose is not None and name and has_gravity(name, frame.frame_id, settings):
+        return turns_for(frame.pose[2, :3], before)
+    return before
 
 
 def _is_vetted(array: object, frame: Frame) -> bool:

@@ -163,6 +163,13 @@ def test_a_clash_of_qos_is_named(sgg_node):
     assert "reliability best_effort, but image_qos is reliable" in status.message
 
 
+def test_a_camera_has_its_own_settings(sgg_node):
+    own = ["front.image_qos=reliable"]
+    live = sgg_node(model=PATCHES, cameras=["front"], per_camera=own, silence_timeout=0.2)
+    live.node.create_publisher(TYPES[IMAGE], "front/image", qos_profile_sensor_data)
+    wait_for_status(live, "but image_qos is reliable", "front")
+
+
 def test_cameras_have_their_own_topics_and_state_and_a_dead_one_stalls_nobody(sgg_node):
     live = sgg_node(model=PATCHES, cameras=["front", "dead", "rear"], silence_timeout=0.2)
     graphs = {
