@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, count
@@ -25,12 +26,13 @@ from sgg_perception.models.loading import appearance_space
 from sgg_perception.teaching.taught_objects import TaughtObjects
 from sgg_perception.tracking.history import History
 from sgg_perception.tracking.track import Track
-from sgg_perception.tracking.tracker import Tracker
+from sgg_perception.tracking.tracker import Moment, Tracker
 from sgg_perception.world.keeper import WorldKeeper
 from sgg_perception.world.observation import Observation
 
 MAX_STREAMS = 64
 """Past this many, the stream that has been silent longest is forgotten."""
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -40,6 +42,14 @@ class _Stream:
     history: History = field(default_factory=History)
     interrupted: _Stream | None = None
     """The stream before this one, for as long as this one may be a single wild stamp."""
+    is_delay_told: bool = False
+
+    def tell_delay(self, moment: Moment) -> None:
+        if (delay := moment.verdict.delay) and not self.is_delay_told:
+            self.is_delay_told = True
+            amount = f"{abs(delay):.2f} s {'late' if delay > 0 else 'early'}"
+            text = "%s: the poses are %s for the pictures, which positions now allow for"
+            _log.warning(text, moment.frame.stream, amount)
 
 
 class SceneBuilder:
@@ -56,18 +66,20 @@ class SceneBuilder:
 
     def __call__(self, seen: Detections, frame: Frame) -> SceneGraph:
         """`seen` holds distinct objects down to half their threshold, and the model's relations."""
-        config = self.config
+        config = self.config.of_camera(frame.stream)
         forgotten, self._names = self._names - self.taught.names(), self.taught.names()
         if forgotten:
             for stream in self._streams.values():
                 for track in stream.tracker.tracks:
                     track.unlearn(forgotten)
         camera = DepthCamera.of(frame, config)
-        seen = place(seen, camera, config)
         if frame.stream is None or not config.tracking:
-            graph = self._untracked(seen, camera, frame)
+            graph = self._untracked(place(seen, camera, config), camera, frame)
         else:
-            graph = self._tracked(seen, camera, frame, self._stream(frame.stream, frame))
+            stream = self._stream(frame.stream, frame)
+            moment = stream.tracker.follow_camera(frame, camera)
+            stream.tell_delay(moment)
+            graph = self._tracked(place(seen, moment.camera, config), moment, stream)
         return with_masks(graph) if config.masks else graph
 
     def reset(self, stream: str | None = None) -> None:
@@ -110,13 +122,11 @@ class SceneBuilder:
         stated = seen.edges(self.config.relation_threshold)
         return frame_graph(frame, nodes, self._relate(nodes, stated, seen.solid, camera).edges())
 
-    def _tracked(
-        self, seen: Detections, camera: DepthCamera | None, frame: Frame, stream: _Stream
-    ) -> SceneGraph:
-        config, history = self.config, stream.history
-        update = stream.tracker.update(seen, frame, camera, config)
+    def _tracked(self, seen: Detections, moment: Moment, stream: _Stream) -> SceneGraph:
+        config, history, frame = self.config, stream.history, moment.frame
+        update = stream.tracker.update(seen, moment, config)
         tick, tracks, solids, ids, moving, ended, _ = update
-        measuring, camera = camera, stream.tracker.camera
+        measuring, camera = moment.camera, stream.tracker.camera
         # Thresholds and filters may have changed since a track began.
         wanted = [
             self._is_wanted(track.node.label, track.node.source)

@@ -21,8 +21,8 @@ THINGS = {
 PAN = np.r_[0, 0, np.linspace(0, 0.9, 8), np.linspace(0.9, 0, 8), 0, 0]
 """The cup leaves the view and returns."""
 PERIOD_MS = 200
-SEEN, UNSEEN = 0.05, 0.07
-"""Metres from the true centre. Only a near side is seen, or a part at the border or in a blur."""
+LIMIT = 0.04
+"""Metres from the true centre. A drift shows in the picture only once it is about 3 cm."""
 
 
 class ByColour:
@@ -107,15 +107,10 @@ def check(seed, folder):
                 error = np.linalg.norm(
                     node.position - (moved @ (*THINGS[node.label].centre, 1))[:3]
                 )
-                assert error < (SEEN if node.visible and not frames[number].blind else UNSEEN), (
-                    number,
-                    node.label,
-                    node.visible,
-                    faults,
-                )
+                assert error < LIMIT, (number, node.label, node.visible, faults)
     assert all(node.position for node in graphs[-1].nodes), faults
 
 
-@pytest.mark.parametrize("seed", range(13))
+@pytest.mark.parametrize("seed", [*range(13), 22, 25])
 def test_every_position_is_right_and_nothing_is_gone(seed, tmp_path):
     check(seed, tmp_path)

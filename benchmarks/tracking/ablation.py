@@ -8,79 +8,124 @@ import numpy as np
 
 from benchmarks.tracking.contenders import COLOUR_ONLY, score
 from benchmarks.tracking.pose_faults import with_fault
+from benchmarks.tracking.scene_changes import SWAPPED, behind_a_board, swapped
 from sgg_perception import Config
 from sgg_perception.detections import Detections
 from sgg_perception.evaluation.identity import Tracked
 from sgg_perception.geometry.placement import place
 from sgg_perception.geometry.projection import DepthCamera
+from sgg_perception.geometry.solids import centres
+from sgg_perception.tracking.registration import transformed
 from sgg_perception.tracking.tracker import Tracker
 from tests.tracking.switches import SWITCHES
 
-CONFIG = Config(surfaces=False)
-POSE_CHECKS = (
-    "allowance for drift",
-    "following jumps",
-    "keyframes",
-    "auditing keyframes",
-    "dropping stale keyframes",
-    "riding frames",
-)
-FAULTS = ("map jumps 1.1 m and turns", "map drifts 30 cm", "pose a frame late")
+USUAL = "people", "bags", "bags, every 4th frame", "bags, colour only"
+MEANT_FOR = {
+    "level surfaces": ["bags, with surfaces"],
+    "occlusion test": ["bags, behind a board"],
+    "relabelling by appearance": ["bags, swapped"],
+    "relabelling by score": ["bags, swapped, no appearance"],
+    "allowance for drift": ["map drifts 30 cm"],
+    "following jumps": ["map jumps 1.1 m and turns"],
+    "keyframes": ["map drifts 30 cm"],
+    "auditing keyframes": ["map drifts 30 cm"],
+    "dropping stale keyframes": ["map drifts 30 cm", "pose a frame late"],
+    "riding frames": ["fixed in a moving base"],
+    "pose delay": ["pose a frame late"],
+}
+"""The conditions for mechanisms that the usual ones give nothing to do."""
 
 
-def placed(recording, stride=1, **lacks):
-    """The recording's truth, and what the tracker is given for each frame."""
-    parts = {k: v[::stride] for k, v in vars(recording).items() if isinstance(v, list)}
-    recording, shots = replace(recording, **parts), []
-    for seen, whole in zip(recording.detections, recording.frames, strict=True):
-        frame = replace(whole, **lacks)
-        camera = DepthCamera.of(frame, CONFIG)
-        shots.append((place(Detections.from_nodes(seen.nodes), camera, CONFIG), frame, camera))
-    return recording, shots
+class Trial:
+    """A recording whose detections are placed once, and tracked many times."""
+
+    def __init__(self, recording, stride=1, surfaces=False, **lacks):
+        parts = {k: v[::stride] for k, v in vars(recording).items() if isinstance(v, list)}
+        self._recording, self._config = replace(recording, **parts), Config(surfaces=surfaces)
+        self._shots = []
+        for graph, whole in zip(parts["detections"], parts["frames"], strict=True):
+            frame, seen = replace(whole, **lacks), Detections.from_nodes(graph.nodes)
+            camera = DepthCamera.of(frame, self._config)
+            self._shots.append((frame, camera, seen, place(seen, camera, self._config)))
+
+    def run(self):
+        """Its figures. `stray cm` is how far remembered objects move from where they were seen."""
+        recording, tracker = self._recording, Tracker()
+        counts, labels, places, strays, found = Counter(), {}, {}, [], []
+        for number, (frame, camera, seen, placed) in enumerate(self._shots):
+            moment = tracker.follow_camera(frame, camera)
+            if moment.camera is not camera:
+                placed = place(seen, moment.camera, self._config)
+            update = tracker.update(placed, moment, self._config)
+            counts["false gone"] += len(update.ended) * (not recording.label)
+            for track in update.tracks:
+                label = track.node.label
+                counts["ids"] += track.id not in labels
+                counts["new labels"] += labels.get(track.id, label) != label
+                counts["stale labels"] += (SWAPPED in track.latest.label) > (SWAPPED in label)
+                counts["remembered"] += not track.visible
+                labels[track.id] = label
+            if recording.true_poses:
+                undo = recording.true_poses[number] @ np.linalg.inv(moment.frame.pose)
+                strays += _strays(update, undo, places)
+            shown = [
+                t for t in update.tracks if t.visible and recording.label in ("", t.node.label)
+            ]
+            found.append(
+                Tracked([t.id for t in shown], np.reshape([t.box for t in shown], (-1, 4)))
+            )
+        means = {"IDF1": 100 * score(recording, found)["IDF1"], "stray cm": np.mean(strays or 0)}
+        return means, counts
 
 
-def run(recording, shots, counts):
-    """Returns the IDF1, and adds to the counts."""
-    tracker, labels, found = Tracker(), {}, []
-    for shot in shots:
-        update = tracker.update(*shot, CONFIG)
-        counts["false gone"] += len(update.ended) * (not recording.label)
-        for track in update.tracks:
-            counts["ids"] += track.id not in labels
-            counts["new labels"] += labels.get(track.id, track.node.label) != track.node.label
-            counts["remembered"] += not track.visible
-            labels[track.id] = track.node.label
-        shown = [t for t in update.tracks if t.visible and recording.label in ("", t.node.label)]
-        found.append(Tracked([t.id for t in shown], np.reshape([t.box for t in shown], (-1, 4))))
-    return score(recording, found)["IDF1"]
+def _strays(update, to_true_map, places):
+    positions = transformed(to_true_map, centres(update.solids))
+    for track, position, valid in zip(
+        update.tracks, positions, update.solids["valid"], strict=True
+    ):
+        if valid and track.visible:
+            places[track.id] = position
+        elif valid and track.id in places:
+            yield 100 * np.linalg.norm(position - places[track.id])
 
 
-def measure(groups, switch=nullcontext):
-    counts = Counter()
+def measure(trials, switch=nullcontext):
     with switch():
-        scores = {k: 100 * np.mean([run(*one, counts) for one in v]) for k, v in groups.items()}
-    return scores | dict(sorted(counts.items()))
+        means, counts = zip(*(trial.run() for trial in trials), strict=True)
+    averaged = {key: np.mean([each[key] for each in means]) for key in means[0]}
+    return Counter(averaged | {key: sum(each[key] for each in counts) for key in counts[0]})
 
 
-def compare(groups, mechanisms):
-    base = measure(groups)
-    print("| |", " | ".join(base), "|")
-    print("| all mechanisms |", " | ".join(f"{round(value, 1):g}" for value in base.values()), "|")
+def in_words(figures, form="g"):
+    return ", ".join(f"{k} {round(v, 1):{form}}" for k, v in figures.items() if round(v, 1))
+
+
+def trials_of(condition, people, bags):
+    make = {
+        "bags": Trial,
+        "bags, every 4th frame": lambda bag: Trial(bag, 4),
+        "bags, colour only": lambda bag: Trial(bag, **COLOUR_ONLY),
+        "bags, with surfaces": lambda bag: Trial(bag, surfaces=True),
+        "bags, behind a board": lambda bag: Trial(behind_a_board(bag)),
+        "bags, swapped": lambda bag: Trial(swapped(bag, True)),
+        "bags, swapped, no appearance": lambda bag: Trial(swapped(bag, False)),
+    }.get(condition, lambda bag: Trial(with_fault(bag, condition)))
+    return list(map(Trial, people) if condition == "people" else map(make, bags))
+
+
+def report(recordings, mechanisms):
+    """For each condition its figures, and how they change without each mechanism."""
+    people = [recording for recording in recordings if recording.label]
+    bags = [each for each in recordings if not each.label and len(each.frames) > 50]
+    conditions = {}
     for name in mechanisms:
-        changes = (value - base[key] for key, value in measure(groups, SWITCHES[name]).items())
-        print(f"| {name} |", " | ".join(f"{round(c, 1):+g}" for c in changes), "|", flush=True)
-
-
-def report(recordings):
-    crowds = [recording for recording in recordings if recording.label]
-    bags = [
-        recording for recording in recordings if not recording.label and len(recording.frames) > 50
-    ]
-    groups = {
-        "crowds": [placed(crowd) for crowd in crowds],
-        "bags": [placed(bag) for bag in bags],
-        "bags, every 4th frame": [placed(bag, 4) for bag in bags],
-        "bags, colour only": [placed(bag, **COLOUR_ONLY) for bag in bags],
-    }
-    compare(groups, [name for name in SWITCHES if name not in POSE_CHECKS])
-    compare({f: [placed(with_fault(bag, f)) for bag in bags] for f in FAULTS}, POSE_CHECKS)
+        for condition in MEANT_FOR.get(name, USUAL):
+            conditions.setdefault(condition, []).append(name)
+    for condition, names in conditions.items():
+        trials = trials_of(condition, people, bags)
+        base = measure(trials)
+        print(f"{condition}: {in_words(base)}")
+        for name in names:
+            changes = measure(trials, SWITCHES[name])
+            changes.subtract(base)
+            print(f"  without {name}: {in_words(changes, '+g')}", flush=True)

@@ -1,5 +1,7 @@
 """Rendered crowds with exact identities: people cut out of COCO photographs cross a backdrop."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 from skimage import data as photographs
@@ -13,7 +15,12 @@ WIDTH, HEIGHT, RATE, SECONDS = 640, 360, 10, 15
 PEOPLE = 16
 
 
+@cache
 def cut_outs(path):
+    return list(_cut_outs(path))
+
+
+def _cut_outs(path):
     """RGBA pictures of people who stand whole in their photograph."""
     for image in read_annotations(path).images:
         for row in image.masks:
@@ -40,7 +47,7 @@ def walks(random):
 def crowd(name, data, seed, pan):
     """Frames and true tracks. The camera swings by `pan` pixels, and hidden people count."""
     random, focal = np.random.default_rng(seed), 480
-    sprites = list(cut_outs(data / "coco" / "train.json"))
+    sprites = cut_outs(data / "coco" / "train.json")
     people = [sprites[index] for index in random.permutation(len(sprites))[:PEOPLE]]
     backdrop = cv2.resize(photographs.rocket(), (WIDTH + 2 * pan, HEIGHT))
     frames, truth = [], []

@@ -29,11 +29,13 @@ POSE_FAULTS = {
     "map jumps 1.1 m and turns": lambda poses: jump(poses, 1.1, 0.3),
     "map drifts 30 cm": drift,
     "pose a frame late": lambda poses: [poses[0], *poses[:-1]],
+    "pose a frame early": lambda poses: [*poses[1:], poses[-1]],
     "fixed in a moving base": riding,
 }
 
 
 def with_fault(recording, name):
-    poses = POSE_FAULTS[name]([frame.pose for frame in recording.frames])
+    true_poses = [frame.pose for frame in recording.frames]
+    poses = POSE_FAULTS[name](true_poses)
     frames = [replace(f, pose=pose) for f, pose in zip(recording.frames, poses, strict=True)]
-    return replace(recording, frames=frames)
+    return replace(recording, frames=frames, true_poses=true_poses)

@@ -10,13 +10,14 @@ from benchmarks.tracking.static_truth import label_static_scene
 from sgg_perception import Config, Pipeline
 from sgg_perception.evaluation.identity import Tracked, in_video
 from sgg_perception.io.annotations import read_annotations
-from sgg_perception.io.inputs import read_frames
+from sgg_perception.io.inputs import read_annotated, read_frames
 from sgg_perception.models.protocol import Regions
 from sgg_perception.sensors.preparation import FramePreparer
 
 CROWDS = {f"crowd_{seed}": {"seed": seed, "pan": pan} for seed, pan in enumerate((0, 0, 0, 150), 1)}
-DEVELOPMENT = (*CROWDS, "kitchen", "lounge_1", "tum_fr3_cabinet_1")
-HELD_OUT = ("mot", "lounge_2", "lounge_4", "tum_fr1_rpy")
+MOT = {"mot_first_half": slice(87), "mot_second_half": slice(87, None), "mot": slice(None)}
+DEVELOPMENT = (*CROWDS, "mot_first_half", "kitchen", "lounge_1", "tum_fr3_cabinet_1")
+HELD_OUT = ("mot_second_half", "mot", "lounge_2", "lounge_4", "tum_fr1_rpy")
 
 
 @dataclass
@@ -29,6 +30,8 @@ class Recording:
     """For each frame, the boxes in which nothing is scored."""
     label: str = ""
     """The only class that the truth has, if it has only one."""
+    true_poses: list | None = None
+    """Where those of the frames were spoilt."""
 
 
 class CachedModel:
@@ -60,8 +63,9 @@ def load(name, data, model):
     config = Config(target_frame="map", image_up="top")
     if name in CROWDS:
         frames, truth = crowd(name, data, **CROWDS[name])
-    elif name == "mot":
-        frames, truth = _annotated_video(data / "mot" / "test.json", config)
+    elif name in MOT:
+        frames, truth = _annotated_video(data / "mot" / "test.json", config, MOT[name])
+        name = "mot"
     else:
         frames, truth = read_frames(data / "bags" / name, config), None
     prepare, pipeline = FramePreparer(config), Pipeline(config, model=model)
@@ -72,9 +76,10 @@ def load(name, data, model):
     return Recording(frames, detections, truth, [np.empty((0, 4))] * len(frames), "person")
 
 
-def _annotated_video(path, config):
-    images = read_annotations(path).images
-    frames = list(map(in_video, read_frames(path, config), images))
+def _annotated_video(path, config, part):
+    images = read_annotations(path).images[part]
+    photographs = (read_annotated(image, config.max_megapixels) for image in images)
+    frames = list(map(in_video, photographs, images))
     return frames, [Tracked(list(image.track_ids.values()), image.boxes) for image in images]
 
 

@@ -1,1 +1,1 @@
-"""What holds from frame to frame: identities, relations and taught objects."""
+"""What holds from frame to frame: identities, places and relations."""

@@ -13,18 +13,24 @@ from sgg_perception.geometry.projection import Array
 from sgg_perception.geometry.solids import centres, gaps
 from sgg_perception.graph import Node
 from sgg_perception.tracking.colours import OTHER_COLOUR, SAME_COLOUR, colour_gap
+from sgg_perception.tracking.state import sides
 
 # A pair's affinity is its overlap, from 0 to 1, plus these weights times its other cues.
 _LABEL_WEIGHT = 0.15
 _APPEARANCE_WEIGHT = 0.2
+_COLOUR_WEIGHT = 0.4
 _GATE = 0.3
 """The least affinity of a match."""
 _LEAST_OVERLAP = 0.05
 # Where several matches pass the gate, looks count for more in deciding among them, as an
 # object looks different from another side, but still more like itself than like its neighbour.
-_RIVAL_APPEARANCE_WEIGHT = 0.6
+_RIVAL_APPEARANCE_WEIGHT, _RIVAL_COLOUR_WEIGHT = 0.6, 0.6
 _WEAK_SHARE = 0.5
 """What a match with a detection under its threshold is worth."""
+_NEUTRAL_GAP = 35
+"""Bands of colour that differ by this many grey levels speak neither for a pair nor against it."""
+_SAME_VIEW = 0.25
+"""They count for less once the camera has carried a box by this share of its side."""
 
 _CENTRE_OVERLAP = 0.8
 """The overlap that two solids of one size and centre count as."""
@@ -78,13 +84,15 @@ class Matcher:
         overlap = self._in_3d(overlap, is_recent)
         rows, columns = pairs = np.nonzero(overlap > _LEAST_OVERLAP)
         same, similarity = self._same_label[pairs], self._similarity[pairs]
+        likeness = self._likeness(*pairs, is_recent)
+        affinity = overlap[pairs] + _APPEARANCE_WEIGHT * similarity + _COLOUR_WEIGHT * likeness
+        affinity += _LABEL_WEIGHT * (1.0 * same - self._other_class[pairs])
         # A change of light shows around the object too.
         recoloured = self._colour_gap("inside", *pairs) - self._colour_gap("around", *pairs)
-        affinity = overlap[pairs] + _APPEARANCE_WEIGHT * similarity
-        affinity += _LABEL_WEIGHT * (1.0 * same - self._other_class[pairs])
         replaced = recoloured > OTHER_COLOUR * (1 + same / 2 + similarity.clip(min=0))
         allowed = (affinity > _GATE) & (self._is_surface[columns] | ~replaced)
         worth = affinity + _RIVAL_APPEARANCE_WEIGHT * (1 + similarity)
+        worth += _RIVAL_COLOUR_WEIGHT * (1 + likeness)
         worth *= np.where(is_sure[columns], 1, _WEAK_SHARE * is_shown[rows])
         return self._assign(rows, columns, allowed * worth)
 
@@ -117,6 +125,13 @@ class Matcher:
         return np.where(
             is_level, (1 + overlap) / 2, overlap * ~(self._is_surface & (overlap < 0.5))
         )
+
+    def _likeness(self, rows: Array, columns: Array, is_recent: Array) -> Array:
+        """From -1 to 1, by the bands of colour. It fades as the camera's view changes."""
+        gap = self._colour_gap("bands", rows, columns).mean(1)
+        reach = _SAME_VIEW * sides(self._old["box"]).min(1) + 1
+        trust = is_recent * np.exp(-self._old["carried"] / reach)
+        return np.asarray((1 - gap / _NEUTRAL_GAP).clip(min=-1) * trust[rows])
 
     def _colour_gap(self, part: str, rows: Array, columns: Array) -> Array:
         return colour_gap(self._old[part][rows], self._new[part][columns])

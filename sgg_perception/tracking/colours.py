@@ -11,17 +11,31 @@ SAME_COLOUR, OTHER_COLOUR = 20, 45
 PALETTE = (3, 25)
 """Each channel's sorted values. Sorting them makes a small misplacement harmless."""
 _SPOTS = np.concatenate([grid_spots(5, margin=0.15), ring_spots(7, margin=0.2)[: PALETTE[1]]])
+BANDS = (3, *PALETTE)
+"""A palette each for the top, the middle and the bottom of a box."""
+_BAND_SPOTS = np.stack(np.meshgrid(np.linspace(0.3, 0.7, 5), np.linspace(0.15, 0.85, 15)), -1)
 
 
 def palettes(rgb: Array, boxes: Array) -> tuple[Array, Array]:
     """The colours within each box, and those just outside it."""
-    columns, rows = pixels_in(boxes, _SPOTS)
-    height, width = rgb.shape[:2]
-    colours = rgb[rows.clip(0, height - 1), columns.clip(0, width - 1)].astype(np.float32)
-    ordered = np.sort(colours.reshape(len(boxes), 2, PALETTE[1], 3).transpose(1, 0, 3, 2))
-    return ordered[0], ordered[1]
+    both = _sample(rgb, boxes, _SPOTS)
+    return both[:, 0], both[:, 1]
+
+
+def bands(rgb: Array, boxes: Array) -> Array:
+    """They tell things of one class apart, such as people, far better than one palette does."""
+    return _sample(rgb, boxes, _BAND_SPOTS.reshape(-1, 2))
 
 
 def colour_gap(first: Array, second: Array) -> Array:
     """How far apart palettes are, in grey levels, in the channel that differs most."""
     return np.asarray(np.abs(first - second).sum(-1).max(-1) / PALETTE[1])
+
+
+def _sample(rgb: Array, boxes: Array, spots: Array) -> Array:
+    """For each box, the palette of each successive group of spots."""
+    columns, rows = pixels_in(boxes, spots)
+    height, width = rgb.shape[:2]
+    colours = rgb[rows.clip(0, height - 1), columns.clip(0, width - 1)].astype(np.float32)
+    groups = colours.reshape(len(boxes), len(spots) // PALETTE[1], PALETTE[1], 3)
+    return np.sort(groups.swapaxes(2, 3))

@@ -1,6 +1,6 @@
 """Keeps remembered positions true when the pose does not say how the camera really moved.
 
-A loop closure, drift, a late pose and a frame that rides on a moving base all look alike: the
+A loop closure, drift, a delayed pose and a frame that rides on a moving base all look alike: the
 scene is not where the poses put it. Each view is therefore compared with the previous one, which
 shows a jump, and with the oldest keyframe of the same place, which shows drift.
 """
@@ -8,6 +8,7 @@ shows a jump, and with the oldest keyframe of the same place, which shows drift.
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import hypot, inf
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.tracking.clock import DEADLINE
 from sgg_perception.tracking.motion import Motion
 from sgg_perception.tracking.picture import Picture
+from sgg_perception.tracking.pose_delay import PoseDelay
 from sgg_perception.tracking.registration import Agreement, DepthView, transformed
 
 _KEYFRAME_SPACING, _KEYFRAME_REACH = 0.3, 0.6
@@ -28,6 +30,8 @@ _STALE_SECONDS = 2.0
 """A keyframe that has not matched its place for this long is dropped: the scene has changed."""
 _AUDIT_SECONDS = 1.0
 """A keyframe is registered this often even if it seems to fit, to find drift while it is small."""
+_SUSPECT_SECONDS = 3.0
+"""For this long after a correction, each frame is registered, to see if the poses are delayed."""
 _DRIFT_SPEED = 0.02
 """The metres a second by which a map may drift where no keyframe shows it."""
 _LEAP_METRES, _ACCELERATION = 0.04, 1.0
@@ -69,6 +73,10 @@ class Verdict(NamedTuple):
     are_void: bool = False
     are_withheld: bool = False
     """Whether they must not be published until a picture shows where the scene is."""
+    pose: Array | None = None
+    """The camera's pose when the picture was taken, if the frame's own is late or early."""
+    delay: float = 0.0
+    """By how many seconds the frame's own is late."""
 
     def drift(self, seen_at: Array, now: float) -> Array:
         """How many metres positions that were last seen at these times may be off."""
@@ -120,6 +128,7 @@ class PoseCheck:
         self._path: deque[tuple[float, Array]] = deque(maxlen=3)
         self._has_leapt = False
         self._last_step: Array = np.eye(4)
+        self._delay, self._corrected_at = PoseDelay(), -inf
         self._audited_at, self._is_anchored = 0.0, is_anchored
         self._rest = _Rest(np.eye(4), rides=not is_anchored)
 
@@ -146,6 +155,12 @@ class PoseCheck:
                 return self._start_again(current)
             return Verdict(verified_since=reference.taken_at)
 
+        # Poses that fit are not worth the time that registering each frame takes.
+        is_suspect = self._delay.seconds or now - self._corrected_at < _SUSPECT_SECONDS
+        before, step = last.view.pose, last.view.step_to(view) if is_suspect else None
+        if self._delay.seconds:
+            likely = self._last_step if step is None else step
+            view.pose = self._delay.corrected(camera.pose, likely, now)
         jump, is_followed = self._follow(last, view, now, rests)
         if (
             rests
@@ -155,6 +170,12 @@ class PoseCheck:
             return self._start_again(current)
         verdict = self._revisit(current, last, is_followed)
         verdict = verdict._replace(corrections=((jump,) if jump else ()) + verdict.corrections)
+        if delay := self._delay.seconds:
+            verdict = verdict._replace(pose=view.pose, delay=delay, are_withheld=not is_followed)
+        if verdict.corrections:
+            self._corrected_at = now
+        step = _step(before, verdict.corrections, view.pose) if step is None else step
+        self._delay.add(camera.pose.copy(), step, view.distance, now)
         if rests:
             focus = view.pose[:3, 3] + view.distance * view.pose[:3, 2]
             metres = sum(
@@ -173,10 +194,11 @@ class PoseCheck:
                 expected = second + (second - first) * (now - before) / (before - earlier)
                 allowed = _LEAP_METRES + _ACCELERATION * (now - before) ** 2
                 self._has_leapt |= hypot(*third - expected) > allowed
-        return Verdict(are_void=self.rides and motion.has_moved, are_withheld=self._has_leapt)
+        is_unsure = self._has_leapt or bool(self._delay.seconds)
+        return Verdict(are_void=self.rides and motion.has_moved, are_withheld=is_unsure)
 
     def _start_again(self, current: _Keyframe) -> Verdict:
-        self._keyframes = [current]
+        self._keyframes, self._delay = [current], PoseDelay()
         return Verdict(are_void=True)
 
     def _follow(
@@ -225,6 +247,13 @@ class PoseCheck:
         drift = drift if since is None else drift._replace(since=since)
         _correct(set(self._keyframes), drift)
         return Verdict((drift,), verified_since=keyframe.taken_at)
+
+
+def _step(before: Array, corrections: Iterable[Correction], after: Array) -> Array:
+    """The camera's true motion between two poses, whose maps differ by the corrections."""
+    for correction in corrections:
+        before = correction.transform @ before
+    return np.linalg.solve(before, after)
 
 
 def _correct(keyframes: set[_Keyframe], correction: Correction) -> None:

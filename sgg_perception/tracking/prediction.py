@@ -44,7 +44,7 @@ def predict(
 
 def update_velocity(old: Array, new: Array, is_anchored: bool, tick: Tick) -> None:
     """Give the `new` states of tracks their velocities, from the `old` that were predicted."""
-    shift = _common_shift(new["box"] - old["box"])
+    shift = common_shift(*np.hsplit(new["box"] - old["box"], 2))
     seconds = np.maximum(tick.now - old["seen_at"], tick.step) + _VELOCITY_SECONDS
     new["velocity"] = old["velocity"] + shift / seconds[:, None]
     is_moving = np.hypot(*new["velocity"].T) > _MOVING_SPEED * sides(new["box"]).max(1)
@@ -55,9 +55,8 @@ def update_velocity(old: Array, new: Array, is_anchored: bool, tick: Tick) -> No
     new["moving_until"] = np.where(is_moving, tick.now + _SETTLING_SECONDS, old["moving_until"])
 
 
-def _common_shift(innovation: Array) -> Array:
+def common_shift(first: Array, second: Array) -> Array:
     """Only what both sides of a box agree on is motion: one side moves as it is covered."""
-    first, second = innovation[:, :2], innovation[:, 2:]
     return np.asarray(np.where(abs(first) < abs(second), first, second) * (first * second > 0))
 
 

@@ -37,8 +37,8 @@ class Agreement(NamedTuple):
     """How well one view fits into another. All is zero where they hardly overlap."""
 
     correlation: float = 0.0
-    same_depth: float = 0.0
-    """The share of the samples whose depth agrees."""
+    closeness: float = 0.0
+    """From 0 to 1: how well the samples' depths agree."""
     is_displaced: bool = False
     """Whether the scene is seen to be elsewhere, and not merely to look different."""
 
@@ -47,7 +47,7 @@ class Agreement(NamedTuple):
         return self.correlation > LEAST_CORRELATION and not self.is_displaced
 
     def beats(self, other: Agreement) -> bool:
-        own, others = (each.correlation * each.same_depth for each in (self, other))
+        own, others = (each.correlation * each.closeness for each in (self, other))
         return self.is_good and _is_better(own, others)
 
 
@@ -85,12 +85,16 @@ class DepthView:
         is_shifted = _is_better(max(aside), here) and max(aside) > LEAST_CORRELATION / 2
         same_depth = float((abs(residuals) < _SAME_DEPTH).mean())
         is_biased = abs(residuals[len(residuals) // 2]) > _DEPTH_BIAS
-        return Agreement(
-            here, same_depth, is_shifted or is_biased or same_depth < _SAME_DEPTH_SHARE
-        )
+        closeness = float((1 / (1 + (residuals / _DEPTH_BIAS) ** 2)).mean())
+        return Agreement(here, closeness, is_shifted or is_biased or same_depth < _SAME_DEPTH_SHARE)
 
     def register(self, now: DepthView) -> Array | None:
         """The 4 x 4 correction that takes this view's corners to where they now are, if any."""
+        step = self.step_to(now)
+        return None if step is None else now.pose @ np.linalg.inv(self.pose @ step)
+
+    def step_to(self, now: DepthView) -> Array | None:
+        """The other camera's pose in this one's frame, by their corners alone."""
         starts, ends = self.picture.matches(now.picture)
         old, new = self._lift(starts.T), now._lift(ends.T)
         placed = (old[:, 2] > 0) & (new[:, 2] > 0)
@@ -99,7 +103,7 @@ class DepthView:
         relative, inliers = _rigid_fit(old[placed], new[placed])
         if not now.picture.are_enough(ends[placed][inliers]):
             return None
-        return np.asarray(now.pose @ relative @ np.linalg.inv(self.pose))
+        return np.linalg.inv(relative)
 
     @cached_property
     def _samples(self) -> tuple[Array, Array]:

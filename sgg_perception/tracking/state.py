@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from sgg_perception.detections import SOLID, Detections
-from sgg_perception.geometry.projection import Array, DepthCamera
+from sgg_perception.geometry.projection import Array, DepthCamera, pixels_in, ring_spots
 from sgg_perception.geometry.solids import centres
-from sgg_perception.tracking.colours import PALETTE, palettes
+from sgg_perception.tracking.colours import BANDS, PALETTE, bands, palettes
+from sgg_perception.tracking.picture import SAME_GREY
 
 _BORDER = 0.01
 """A box within this share of the image's edge is truncated by it."""
+_OUTLINE = ring_spots(3, margin=0)
 WELL_COVERED = 0.6
 """An object is measured well if this share of it has depth."""
 _NEAREST = 0.05
@@ -23,6 +25,7 @@ STATE = np.dtype(
         ("carried", np.float64),  # Pixels that the picture has moved the box since it was seen.
         ("inside", np.float32, PALETTE),  # The colours within the box...
         ("around", np.float32, PALETTE),  # ...and just outside it.
+        ("bands", np.float32, BANDS),  # Its colours from top to bottom, averaged over time.
         ("solid", SOLID),
         ("face", np.float64, 2),  # The box's width and height in metres.
         ("whole", bool),  # Whether the solid was measured clear of the image's border and of holes.
@@ -41,18 +44,26 @@ def describe(seen: Detections, rgb: Array, camera: DepthCamera | None, now: floa
     state = np.zeros(len(seen), STATE)
     state["box"], state["solid"] = seen.box, seen.solid
     state["inside"], state["around"] = palettes(rgb, seen.box)
+    state["bands"] = bands(rgb, seen.box)
     state["seen_at"] = state["placed_at"] = state["doubted_since"] = now
     if camera is not None:
         state["face"] = sides(seen.box) * seen.solid["depth"][:, None] / camera.intrinsics[:2]
-        state["whole"] = are_whole(seen, rgb)
+        state["whole"] = are_whole(seen, rgb, camera)
     return state
 
 
-def are_whole(seen: Detections, rgb: Array) -> Array:
-    """Whether each was measured clear of the image's border and of holes in the depth."""
+def are_whole(seen: Detections, rgb: Array, camera: DepthCamera) -> Array:
+    """Whether each was measured clear of the picture's border and of holes in the depth.
+
+    A fisheye's picture, or a rectified one, may end in black before the image does.
+    """
     size = np.array(rgb.shape[1::-1])
-    clearance = np.minimum(seen.box[:, :2], size - seen.box[:, 2:]) / size
-    return np.asarray((clearance.min(1) > _BORDER) & (seen.solid["coverage"] > WELL_COVERED))
+    grown = seen.box + _BORDER * np.r_[-size, size]
+    is_inside = (grown[:, :2] > 0).all(1) & (grown[:, 2:] < size).all(1)
+    columns, rows = pixels_in(clipped(grown, *size - 1), _OUTLINE)
+    is_void = (rgb[rows, columns].max(2) < SAME_GREY) & (camera.read(columns, rows) == 0)
+    is_cut = is_void.reshape(len(seen), 4, len(_OUTLINE) // 4).all(2).any(1)
+    return np.asarray(is_inside & ~is_cut & (seen.solid["coverage"] > WELL_COVERED))
 
 
 def projected_boxes(state: Array, camera: DepthCamera) -> Array:

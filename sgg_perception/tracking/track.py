@@ -14,7 +14,7 @@ from sgg_perception.tracking.clock import SLOWEST_STEP, Tick
 
 _CERTAIN_SCORE = 0.94
 """A new object this sure is published at first sight."""
-_SCORE_SECONDS, _TEMPLATE_SECONDS, _VOTE_SECONDS = 0.3, 0.5, 10.0
+_SCORE_SECONDS, LOOK_SECONDS, _VOTE_SECONDS = 0.3, 0.5, 10.0
 """The times over which the score, the appearance and the votes for labels are averaged."""
 _MAJORITY = 1.5
 """A label takes over with this many times the votes of the present one."""
@@ -136,7 +136,7 @@ class Track:
             self.template = now
         else:
             self._was_swapped |= float(before @ now) < _OTHER_OBJECT
-            mean = now + (self.template - now) * exp(-tick.step / _TEMPLATE_SECONDS)
+            mean = now + (self.template - now) * exp(-tick.step / LOOK_SECONDS)
             self.template = mean / (sqrt(mean @ mean) + 1e-9)
         self.appearance = now
         self._keep_view(sighting, tick)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import compress, count
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 
+from sgg_perception.boxes import iou
 from sgg_perception.config.scene import TrackingSettings
 from sgg_perception.detections import Detections
 from sgg_perception.frame import Frame
@@ -23,7 +25,7 @@ from sgg_perception.tracking.pose_check import PoseCheck, Verdict
 from sgg_perception.tracking.prediction import predict, teleport, update_velocity
 from sgg_perception.tracking.presence import Presence, look_for
 from sgg_perception.tracking.state import STATE, clipped, describe
-from sgg_perception.tracking.track import Track
+from sgg_perception.tracking.track import LOOK_SECONDS, Track
 
 _BUFFER, _BUFFER_A_SECOND = 0.015, 0.03
 """Boxes are grown by these shares of the image's width before they are compared."""
@@ -31,6 +33,19 @@ _FOLLOWING_SECONDS = 1.5
 """Frames this close are taken to show one scene, even if their pictures are blank."""
 _MISSED_TO_SEEN = 2
 """A track is given up when it was missed in plain view for this many times as long as seen."""
+_TAKEN_IOU = 0.3
+"""A new object has taken a track's place if their boxes overlap by this much."""
+
+
+class Moment(NamedTuple):
+    """What a frame says before any of its objects are looked at."""
+
+    frame: Frame
+    camera: DepthCamera | None
+    """Both have the pose of the time when the picture was taken."""
+    tick: Tick
+    motion: Motion
+    verdict: Verdict
 
 
 class Update(NamedTuple):
@@ -65,14 +80,20 @@ class Tracker:
         self._pose_check = PoseCheck(self._is_anchored)
         self._turns = 0
 
-    def update(
-        self, seen: Detections, frame: Frame, camera: DepthCamera | None, settings: TrackingSettings
-    ) -> Update:
-        """Take the next frame, for which the `clock` has not restarted."""
+    def follow_camera(self, frame: Frame, camera: DepthCamera | None) -> Moment:
+        """Take the next frame, for which the `clock` has not restarted. `update` must follow."""
         tick, picture = self.clock.tick(frame.stamp_ns), Picture(frame.rgb)
         self._turn_upright(frame)
         motion = self._motion(picture, bool(frame.blind))
         verdict = self._check_pose(frame, picture, camera, motion, tick)
+        if camera is not None and verdict.pose is not None:
+            frame = replace(frame, pose=verdict.pose)
+            self.camera = camera = replace(camera, pose=verdict.pose)
+        return Moment(frame, camera, tick, motion, verdict)
+
+    def update(self, seen: Detections, moment: Moment, settings: TrackingSettings) -> Update:
+        """Take the frame's objects, as the moment's camera places them."""
+        frame, camera, tick, motion, verdict = moment
         is_cut = self._is_cut(motion, tick, bool(frame.blind) and not seen, settings)
         self._forget(tick, is_cut, settings)
         if is_cut:  # Nothing came before the first frame of a scene, so nothing is worth doubting.
@@ -95,8 +116,11 @@ class Tracker:
 
         drift = verdict.drift(self._state["seen_at"], tick.now)
         presence = self._look_for(missed & (not frame.blind), frame, camera, is_recent, drift)
-        vacated, unclaimed = presence.empty | presence.changed, seen.sure & (owners < 0)
-        if matcher is not None and vacated.any() and unclaimed.any():
+        unclaimed = seen.sure & (owners < 0)
+        if matcher is not None and (presence.empty | presence.changed).any() and unclaimed.any():
+            # A place also changes when something passes in front, and the object is still there.
+            is_taken = iou(self._state["box"], seen.box[unclaimed]).max(1) > _TAKEN_IOU
+            vacated = presence.empty | (presence.changed & is_taken)
             rows, columns = matcher.by_look(vacated, unclaimed)
             owners[columns], missed[rows] = rows, False
             teleport(self._state, rows, new["box"][columns], tick)
@@ -183,6 +207,7 @@ class Tracker:
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
             self.tracks[row].see(seen.nodes[column], bool(seen.sure[column]), tick)
         old, new = self._state[rows], new[columns]
+        new["bands"] += (old["bands"] - new["bands"]) * exp(-tick.step / LOOK_SECONDS)
         update_velocity(old, new, self._is_anchored, tick)
         if camera is None:
             keep_places(old, new, slice(None))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from math import dist
-
 import numpy as np
 
+from sgg_perception.geometry.projection import Array
 from sgg_perception.tracking.pose_check import Correction
 from sgg_perception.tracking.registration import transformed
 from sgg_perception.world.contents import Contents
@@ -17,14 +16,21 @@ _LEAST_SHIFT = 0.08
 _FOCUS = np.array([0, 0, 1.5, 1])
 
 
-def follow(contents: Contents, view: Observation, correction: Correction) -> None:
+def follow(contents: Contents, view: Observation, correction: Correction) -> Array:
     """Each camera notices a jump for itself, and so moves only what it has placed.
 
     What an earlier run placed stays: a jump after a restart is the robot finding that map again.
+    Returns the shift by which the world falls behind the map, if the correction is too small.
     """
     focus = (view.camera.pose @ _FOCUS)[:3]
-    if dist(transformed(correction.transform, focus), focus) < _LEAST_SHIFT:
-        return
+    shift: Array = transformed(correction.transform, focus) - focus
+    if np.linalg.norm(shift) < _LEAST_SHIFT:
+        return shift
+    _move(contents, view, correction)
+    return np.zeros(3)
+
+
+def _move(contents: Contents, view: Observation, correction: Correction) -> None:
     levels = [each for each in contents.surfaces.values() if each.placed_by == view.source]
     around = contents.object_index.near(view.bounds)
     landmarks = [

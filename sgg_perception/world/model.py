@@ -40,16 +40,16 @@ class World:
         self.possible_labels: Callable[[], Collection[str]] = tuple
         """What objects can be called. If it names any, `find` refuses other labels."""
         self._fuse_objects = ObjectFusion(contents)
-        self._links: dict[str, tuple[int, Links]] = {}
-        """For each camera, its epoch and the object of each node."""
+        self._links: dict[str, tuple[int, Links, Array]] = {}
+        """For each camera, its epoch, the object of each node, and the drift not followed."""
         self._eye: tuple[float, ...] = (0.0, 0.0)
 
     def update(self, view: Observation) -> None:
         contents, verdict = self.contents, view.update.verdict
         with self.lock:
-            links = self._links_of(view)
+            links, lag = self._links_of(view)
             for correction in verdict.corrections:
-                follow(contents, view, correction)
+                lag += follow(contents, view, correction)
             if not verdict.are_void:
                 contents.updates += 1
                 contents.stamp_ns = view.frame.stamp_ns
@@ -63,8 +63,9 @@ class World:
     ) -> dict[int, int | None]:
         """As `links.steady`, for the nodes of one camera and epoch."""
         with self.lock:
-            epoch, links = self._links.get(source[0], (0, {}))
-            return steady(self.contents, links if epoch == source[1] else {}, ids, solids, moving)
+            epoch, links, lag = self._links.get(source[0], (0, {}, np.zeros(3)))
+            links = links if epoch == source[1] else {}
+            return steady(self.contents, links, ids, solids, moving, lag)
 
     def state(self) -> WorldState:
         with self.lock:
@@ -93,7 +94,7 @@ class World:
     def object_of(self, camera: str, node_id: int, epoch: int = 0) -> WorldObject | None:
         """What a node of a camera's graph shows. None while it is new or in motion."""
         with self.lock:
-            current, links = self._links.get(camera, (epoch, {}))
+            current, links, _ = self._links.get(camera, (epoch, {}, None))
             if epoch and epoch != current:
                 raise InputError(f"epoch {epoch} is over: take the id from a newer graph")
             landmark = self.contents.resolve(links[node_id].id) if node_id in links else None
@@ -264,15 +265,15 @@ class World:
             raise InputError(f"there is no object {object_id} in the world")
         return landmark
 
-    def _links_of(self, view: Observation) -> Links:
+    def _links_of(self, view: Observation) -> tuple[Links, Array]:
         camera, epoch = view.source
-        before, links = self._links.pop(camera, (epoch, {}))
+        before, links, lag = self._links.pop(camera, (epoch, {}, np.zeros(3)))
         ids = {track.id for track in view.update.tracks} if before == epoch else set()
         links = {node: each for node, each in links.items() if node in ids}
-        self._links[camera] = epoch, links
+        self._links[camera] = epoch, links, lag
         if len(self._links) > _MOST_CAMERAS:
             del self._links[next(iter(self._links))]
-        return links
+        return links, lag
 
 
 def _checked_point(point: Sequence[float]) -> tuple[float, ...]:

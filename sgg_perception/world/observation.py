@@ -97,7 +97,7 @@ class Observation:
             return []
         inside, around = palettes(self.frame.rgb, seen.box)
         colours, contrasts = inside[..., inside.shape[-1] // 2], colour_gap(inside, around).tolist()
-        whole = are_whole(seen, self.frame.rgb).tolist()
+        whole = are_whole(seen, self.frame.rgb, self.camera).tolist()
         return [
             Sighting(
                 node,

@@ -8,6 +8,7 @@ from sgg_perception.tracking import (
     association,
     motion,
     pose_check,
+    pose_delay,
     prediction,
     presence,
     track,
@@ -41,15 +42,15 @@ SWITCHES = {
     "camera motion": _set(motion.Motion, apply=lambda _, boxes: boxes.copy()),
     "corner matching": _set(motion, _by_corners=lambda *_: motion.Motion("cut")),
     "velocity": _set(prediction, _LONGEST_STEP=0),
-    "velocity from both sides": _set(
-        prediction, _common_shift=lambda shifts: (shifts[:, :2] + shifts[:, 2:]) / 2
-    ),
+    "velocity from both sides": _set(prediction, common_shift=lambda a, b: (a + b) / 2),
     "lead behind an occluder": _set(prediction, _LEAD=0),
     "prediction by the pose": _set(prediction, DEADLINE=np.inf),
     "buffered boxes": _set(tracker, _BUFFER=0, _BUFFER_A_SECOND=0),
     "label cue": _set(association, _LABEL_WEIGHT=0),
     "appearance cue": _set(association, _APPEARANCE_WEIGHT=0, _RIVAL_APPEARANCE_WEIGHT=0),
-    "averaged appearance": _set(track, _TEMPLATE_SECONDS=1e-9),
+    "averaged appearance": _set(track, LOOK_SECONDS=1e-9),
+    "colour cue": _set(association, _COLOUR_WEIGHT=0, _RIVAL_COLOUR_WEIGHT=0),
+    "averaged colours": _set(tracker, LOOK_SECONDS=1e-9),
     "height cue": _set(association, _height_ratio=lambda *_: 1),
     "sure detections first": _wrap(
         association.Matcher, "by_place", lambda real, *given: real(*given[:-1], given[-1] | True)
@@ -64,6 +65,7 @@ SWITCHES = {
     "truncated parts": _set(association, _PART_OVERLAP=0),
     "level surfaces": _set(association, _SAME_LEVEL=0),
     "re-identification": _set(association, _SIZE_RATIO=0),
+    "no re-identification from behind": _set(tracker, _TAKEN_IOU=-1),
     "weak detections": _wrap(
         tracker.Tracker, "update", lambda real, own, seen, *rest: real(own, seen[seen.sure], *rest)
     ),
@@ -84,5 +86,6 @@ SWITCHES = {
     "keyframes": _set(pose_check, _KEYFRAME_REACH=0),
     "auditing keyframes": _set(pose_check, _AUDIT_SECONDS=np.inf),
     "dropping stale keyframes": _set(pose_check, _STALE_SECONDS=np.inf),
+    "pose delay": _set(pose_delay, _EVIDENCE=np.inf),
     "riding frames": _set(pose_check, _RIDING_TRAVEL=np.inf),
 }

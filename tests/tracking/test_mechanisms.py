@@ -31,6 +31,7 @@ from tests.tracking.scripts import (
 from tests.tracking.switches import SWITCHES
 
 GREY = np.full((200, 400, 3), 128, np.uint8)
+RED, BLUE = (200, 30, 30), (30, 30, 200)
 WRONG = AssertionError, KeyError, ValueError
 """The last two are raised for a node that should be there, and is not."""
 LOOKS = np.eye(6, dtype=np.float32)
@@ -86,6 +87,30 @@ def two_of_a_kind_pass_each_other(spoilt=False):
     frames += [[at(100, look=4), at(120, look=4), *others]] * spoilt
     graphs = watch([*frames, [at(112, look=0), at(108, look=1), *others]])
     assert id_at(graphs[-1], 112) == 1
+
+
+def painted(*stripes):
+    """Each stripe is an x, and the colours of the upper and lower half of the box `at` it."""
+    rgb = GREY.copy()
+    for x, upper, lower in stripes:
+        rgb[20:40, x : x + 20], rgb[40:60, x : x + 20] = upper, lower
+    return rgb
+
+
+def two_people_in_the_same_colours_pass_each_other(spoilt=False):
+    """One has a red shirt and blue trousers, and the other a blue shirt and red trousers."""
+    apart, passed = ([at(x, width=20) for x in xs] for xs in ((100, 120), (118, 102)))
+    before, after = (painted((a, RED, BLUE), (b, BLUE, RED)) for a, b in ((100, 120), (118, 102)))
+    mixed_up = before.copy()
+    mixed_up[20:60:2, 100:140], mixed_up[21:60:2, 100:140] = RED, BLUE
+    pictures = [before] * 10 + [mixed_up] * spoilt + [after]
+    assert id_at(watch([apart] * (10 + spoilt) + [passed], pictures)[-1], 118) == 1
+
+
+def a_twin_appears_while_something_passes_in_front():
+    first, twin = at(100, width=20), at(300, width=20)
+    pictures = [painted((100, RED, RED))] * 5 + [painted((100, BLUE, BLUE), (300, RED, RED))]
+    assert id_at(watch([[first]] * 5 + [[twin]], pictures)[-1], 300) == 2
 
 
 def a_faint_double_does_not_take_over():
@@ -221,6 +246,8 @@ SCENES = {
     "label cue": two_kinds_pass_each_other,
     "appearance cue": two_of_a_kind_pass_each_other,
     "averaged appearance": partial(two_of_a_kind_pass_each_other, spoilt=True),
+    "colour cue": two_people_in_the_same_colours_pass_each_other,
+    "averaged colours": partial(two_people_in_the_same_colours_pass_each_other, spoilt=True),
     "height cue": a_near_object_passes_before_a_far_one,
     "sure detections first": a_faint_double_does_not_take_over,
     "colour veto": another_object_takes_the_place,
@@ -229,6 +256,7 @@ SCENES = {
     "truncated parts": only_the_end_of_a_couch_returns,
     "level surfaces": a_table_is_seen_only_as_a_surface_and_in_part,
     "re-identification": partial(in_time, "moved"),
+    "no re-identification from behind": a_twin_appears_while_something_passes_in_front,
     "weak detections": basics.test_a_weak_detection_keeps_a_track_alive_but_starts_none,
     "coasting in plain view": partial(
         basics.test_missed_detections_and_wrong_labels_do_not_show, "colour"
@@ -254,11 +282,14 @@ SCENES = {
         absence.test_a_missed_object_is_not_gone_for_drift_that_no_keyframe_could_show
     ),
     "following jumps": a_jump_where_no_keyframe_is,
-    "keyframes": poses.test_drift_that_built_up_elsewhere_is_corrected_on_return,
+    "keyframes": partial(
+        poses.test_drift_that_built_up_elsewhere_is_corrected_on_return, "bottle", 0.1
+    ),
     "auditing keyframes": partial(
-        poses.test_a_map_that_drifts_30_cm_in_20_s_keeps_every_id, (1, 0, 0)
+        poses.test_a_map_that_drifts_30_cm_in_20_s_keeps_every_id, (1, 0, 0), ""
     ),
     "dropping stale keyframes": an_object_is_taken_after_the_room_has_changed,
+    "pose delay": partial(poses.test_positions_are_right_once_a_delay_has_shown, 1),
     "riding frames": partial(
         poses.test_a_camera_that_rides_on_a_moving_base_remembers_no_stale_place, "turning", 0.0005
     ),

@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 
 from tests.geometry.rendering import Thing, standing
-from tests.tracking.scripts import BOTH, BOTTLE, CUP, altered, happenings, node, play, rigid, view
+from tests.tracking.scripts import (
+    BOTH,
+    BOTTLE,
+    CUP,
+    altered,
+    builder,
+    happenings,
+    node,
+    play,
+    rigid,
+    view,
+)
 
 OTHER_CUP = standing("cup", 0.45, 1.6)
 RATE = 6
@@ -74,23 +85,26 @@ def test_a_loop_closure_is_followed_in_a_room_without_corners():
     assert happenings(play(in_moved_maps([shot] * 12, maps), RATE)[1:]) == []
 
 
-@pytest.mark.parametrize("direction", [(1, 0, 0), (0, -1, 0)])
-def test_a_map_that_drifts_30_cm_in_20_s_keeps_every_id(direction):
+@pytest.mark.parametrize(("direction", "world"), [((1, 0, 0), "map"), ((0, -1, 0), "")])
+def test_a_map_that_drifts_30_cm_in_20_s_keeps_every_id(direction, world):
     away = [x / 10 for x in range(21)]
     shots = list(map(panned, [0] * 6 + away + [2] * 66 + away[::-1] + [0] * 6))
     maps = [rigid(np.multiply(direction, metres)) for metres in np.linspace(0, 0.3, len(shots))]
-    graphs = play(in_moved_maps(shots, maps), RATE)
+    graphs = play(in_moved_maps(shots, maps), RATE, scene=builder(target_frame=world))
     assert happenings(graphs[1:]) == []
     assert max(map(worst_error, graphs, maps)) < 0.06
 
 
-def test_drift_that_built_up_elsewhere_is_corrected_on_return():
+@pytest.mark.parametrize(("missed", "metres"), [("", 0.03), ("bottle", 0.1)])
+def test_drift_that_built_up_elsewhere_is_corrected_on_return(missed, metres):
+    """What is not detected again gets the share of a steady drift since it was last seen."""
+    last = altered(panned(0), missed)
     elsewhere = [view(eye=(x / 10, 0.2, 1.4), target=(x / 10, -2, 0)) for x in range(12)]
-    shots = [panned(0)] * 6 + elsewhere + [panned(0)] * 6
+    shots = [panned(0)] * 6 + elsewhere + [last] * 6
     maps = [rigid((metres, 0, 0)) for metres in [0] * 18 + [0.25] * 6]
     graphs = play(in_moved_maps(shots, maps), RATE)
     assert [event for event in happenings(graphs[1:]) if event[1] != "dining table"] == []
-    assert worst_error(graphs[-1], maps[-1]) < 0.03
+    assert worst_error(graphs[-1], maps[-1]) < metres
 
 
 @pytest.mark.parametrize("stride", [1, 3])
@@ -100,6 +114,36 @@ def test_a_pose_that_is_a_frame_late_keeps_every_id(stride):
     graphs = play(late, RATE)
     assert happenings(graphs[1:]) == []
     assert worst_error(graphs[-1], np.eye(4)) < 0.03
+
+
+def delayed(frames):
+    """A camera that pans to and fro, and whose poses are those of so many frames before."""
+    shots = list(map(panned, [0] * 3 + [0.1, 0.2, 0.3, 0.4, 0.4, 0.3, 0.2, 0.1, 0, 0] * 2))
+    last = len(shots) - 1
+    return [posed(s, shots[np.clip(n - frames, 0, last)].frame.pose) for n, s in enumerate(shots)]
+
+
+@pytest.mark.parametrize("frames", [2, -1])
+def test_positions_are_right_once_a_delay_has_shown(frames):
+    graphs = play(delayed(frames), 10)
+    assert happenings(graphs[1:]) == []
+    assert max(worst_error(graph, np.eye(4)) for graph in graphs[13:]) < 0.03
+
+
+def test_a_delay_is_made_known_and_a_blind_frame_then_gives_no_position(caplog):
+    shots = delayed(1)[:16]
+    shots[-1] = replace(shots[-1], frame=replace(shots[-1].frame, blind="it is blurred"))
+    *_, seeing, blind = play(shots, 10)
+    assert caplog.text.count("camera: the poses are 0.10 s late") == 1
+    assert node(seeing, "bottle").position and not node(blind, "bottle").position
+
+
+@pytest.mark.parametrize("at", [3, 5])
+def test_a_jump_along_the_cameras_way_is_no_delay(at, caplog):
+    shots = list(map(panned, THERE_AND_BACK[1:16]))
+    step = shots[4].frame.pose @ np.linalg.inv(shots[5].frame.pose)
+    play(in_moved_maps(shots, [np.eye(4)] * at + [step] * (len(shots) - at)), 10)
+    assert not caplog.text
 
 
 def test_an_object_that_is_taken_as_the_map_jumps_is_still_gone():

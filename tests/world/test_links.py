@@ -23,7 +23,7 @@ def steadied(world, landmarks, moving=(), support_z=np.nan):
     solids = np.zeros(len(landmarks), SOLID)
     solids["valid"], solids["support_z"] = True, support_z
     links = dict(enumerate(landmarks))
-    return solids, steady(world, links, list(links), solids, set(moving))
+    return solids, steady(world, links, list(links), solids, set(moving), np.zeros(3))
 
 
 def test_a_node_keeps_its_size_when_it_is_half_hidden_and_its_place_when_it_is_unseen():
