@@ -39,7 +39,7 @@ def main(data, cache):
     table = next(node.id for node in graph.nodes if node.label == "dining table")
     report("kitchen, last graph", graph, graph.nodes, to_sentences(graph, "any"), table)
     world, table = pipeline.world.state(), pipeline.world.find("dining table")[0].id
-    report("kitchen, world", world, world.objects, world_to_sentences(world), table)
+    report("kitchen, world", world, world.objects + world.parts, world_to_sentences(world), table)
     for world in map(warehouse, (1000, 10_000)):
         report("generated world", world, world.objects, world_to_sentences(world), 1)
 

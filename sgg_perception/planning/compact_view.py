@@ -107,7 +107,7 @@ class _View:
             "a part": support and support.is_part,
             "inside": support and support.inside,
             "support guessed": support and not support.is_measured and self._tree.has_positions,
-            f"{thing.score:.0%} sure": thing.score < _SURE,
+            f"{thing.score:.0%} sure": round(thing.score, 2) < _SURE,
             f"unseen {_duration(thing.unseen_for or 0)}": thing.unseen_for is not None,
         }
         return ", ".join([" ".join(filter(None, words)), *(r for r in remarks if remarks[r])])
