@@ -90,5 +90,7 @@ def command(
             click.echo(summary, err=True)
     if summary.frames and (written := str(outputs)):
         click.echo(f"Wrote {written}", err=True)
+    if summary.frames and config.world_file:
+        click.echo(f"The world is in {config.world_file}: `sgg describe` lists it.", err=True)
     summary.problems += unlisted
     exit_by(summary)
