@@ -63,14 +63,14 @@ def list_inputs(path: Path) -> list[Input]:
 
 
 def read_frames(
-    path: Path, settings: SensorSettings, selection: Selection = EVERYTHING
+    path: Path | str, settings: SensorSettings, selection: Selection = EVERYTHING
 ) -> Iterator[Frame | InputError]:
     """The frames of an image, folder, video, bag or annotation file.
 
     What cannot be read is yielded in its place as an error that names the file, never raised.
     """
     try:
-        inputs = list_inputs(path)
+        inputs = list_inputs(Path(path))
     except InputError as error:
         yield error
     else:
@@ -111,8 +111,9 @@ def read_annotated(image: AnnotatedImage, max_megapixels: float) -> Frame:
     return frame
 
 
-def read_graphs(path: Path, topic: str = "") -> Iterator[SceneGraph]:
+def read_graphs(path: Path | str, topic: str = "") -> Iterator[SceneGraph]:
     """The graphs of a JSON lines file, or of a bag's `SceneGraph` topic. Raises `InputError`."""
+    path = Path(path)
     if path.is_dir() or is_bag(path):
         yield from _recorded_graphs(path, topic)
         return

@@ -27,7 +27,7 @@ def test_a_phone_photo_comes_out_upright_and_untracked(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.fromarray(np.rot90(scene())).save(tmp_path / "IMG_1.JPG", exif=exif, quality=95)
-    (frame,) = read_frames(tmp_path, Config())
+    (frame,) = read_frames(str(tmp_path), Config())
     assert np.abs(frame.rgb.astype(int) - scene()).mean() < 4
     assert (frame.source, frame.stream) == (str(tmp_path / "IMG_1.JPG"), None)
 
