@@ -12,7 +12,8 @@ from sgg_perception.integration.vision import shown_objects
 from sgg_perception.integration.world_outputs import Message, WorldOutputs
 from sgg_perception.io.bags import BagWriter, typestore
 from sgg_perception.io.bags.camera_topics import OVERLAY_TOPIC
-from sgg_perception.io.messages import graph_to_message
+from sgg_perception.io.bags.definitions import GRAPH
+from sgg_perception.io.graph_cdr import graph_to_cdr
 from sgg_perception.io.recorded_classes import CLASSES_SUFFIX, classes_to_message
 from sgg_perception.offline.destinations import GRAPH_TOPIC, WORLD_TOPIC
 from sgg_perception.offline.sinks import Result, new_bag
@@ -22,7 +23,7 @@ from sgg_perception.world_state import WorldObject
 
 _EVERYONE = dict.fromkeys(WORLD_TOPICS, 1)
 _TICK_NS = 100_000_000
-_Serialized = list[tuple[str, str, memoryview]]
+_Serialized = list[tuple[str, str, bytes | memoryview]]
 
 
 class _Moment(NamedTuple):
@@ -50,13 +51,10 @@ class GraphBag:
 
     def render(self, result: Result) -> _Serialized:
         graph, types, moment = result.graph, typestore().types, self._moments[result.number]
-        messages = [
-            (GRAPH_TOPIC, graph_to_message(graph, types)),
-            (OVERLAY_TOPIC, result.overlay()),
-        ]
+        messages = [(OVERLAY_TOPIC, result.overlay())]
         for topic, output in self._outputs.items():
             messages.append((f"{GRAPH_TOPIC}/{topic}", output.make(graph, moment.objects, types)))
-        return _serialized(messages + moment.news)
+        return [(GRAPH_TOPIC, GRAPH, graph_to_cdr(graph)), *_serialized(messages + moment.news)]
 
     def write(self, result: Result, rendered: _Serialized) -> None:
         if result.graph.classes != self._classes:

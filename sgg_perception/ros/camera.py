@@ -17,7 +17,8 @@ from sgg_perception.frame import Frame
 from sgg_perception.graph import SceneGraph
 from sgg_perception.integration.graph_outputs import GRAPH_OUTPUTS
 from sgg_perception.integration.vision import shown_objects
-from sgg_perception.io.messages import graph_to_message, image_to_message
+from sgg_perception.io.graph_cdr import graph_to_cdr
+from sgg_perception.io.messages import event_to_message, image_to_message
 from sgg_perception.ros.converters import choose_converter
 from sgg_perception.ros.explain import describe, describe_in_full
 from sgg_perception.ros.health import Tally
@@ -127,12 +128,12 @@ class Camera:
         self, graph: SceneGraph, frame: Frame, arrival: Arrival, timings: dict[str, float]
     ) -> None:
         started = time.monotonic()
-        message = graph_to_message(graph, TYPES)
+        message = graph_to_cdr(graph)
         # First, so that a planner that queries on hearing of a graph is answered from that one.
         self.latest.update(graph, frame)
         self._publishers.publish("", message)
-        for event in message.events:
-            self._publishers.publish("events", event)
+        for event in graph.events:
+            self._publishers.publish("events", event_to_message(event, graph, TYPES))
         self._publish_to_listeners(graph, frame)
         self.tally.count("processed")
         now = time.monotonic()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from sgg_perception.config import Config
 from sgg_perception.frame import Frame
+from sgg_perception.io.bags.definitions import typestore
 from sgg_perception.ros.camera import Camera
 from sgg_perception.sensors.inbox import Arrival
 
@@ -59,6 +60,7 @@ class Worker:
             # From the wall clock, so that a planner can tell a restart.
             pipeline = Pipeline(config, first_epoch=time.time_ns() // 1_000_000)
             pipeline.warm_up(batch=max(len(config.cameras), 1))
+            typestore()  # or the first graph would wait for it
             self.pipeline = pipeline
             gc.freeze()  # or making edges has the collector walk all of torch, again and again
 
