@@ -80,17 +80,20 @@ def paste(
     return window, inside if inside.any() else probs == probs.max()
 
 
-def owners(soft_masks: Sequence[Array | None], boxes: Array, shape: Sequence[int]) -> Array:
-    """For each pixel, the row of the object that it shows, or `NO_OBJECT`.
+def owners(
+    soft_masks: Sequence[Array | None], boxes: Array, shape: Sequence[int], ids: Array | None = None
+) -> Array:
+    """For each pixel, the object that it shows, or `NO_OBJECT`. `ids` default to the rows.
 
     The smallest mask that claims a pixel gets it: a cup's pixels are not the table's, and a
     handle's are not its door's.
     """
-    filled = [1 if mask is None else (mask > INSIDE).mean() for mask in soft_masks]
-    image, corners = np.full(shape, NO_OBJECT, np.int16), boxes.tolist()
+    ids = np.arange(len(boxes), dtype=np.int16) if ids is None else ids
+    filled = [1 if m is None else np.count_nonzero(m > INSIDE) / m.size for m in soft_masks]
+    image, corners = np.full(shape, NO_OBJECT, ids.dtype), boxes.tolist()
     for row in np.argsort(area(boxes) * filled, kind="stable")[::-1].tolist():
         window, inside = paste(soft_masks[row], corners[row], shape)
-        np.copyto(image[window], row, where=inside)
+        np.copyto(image[window], ids[row], where=inside)
     return image
 
 
@@ -103,8 +106,8 @@ def id_image(graph: SceneGraph) -> NDArray[np.int32]:
             assert node.mask is not None
             image[node.mask.pixels()] = node.id
         return image
-    ids = np.array([*(node.id for node in nodes), NO_OBJECT], np.int32)
-    return np.asarray(ids[owners([node.soft_mask for node in nodes], node_boxes(nodes), shape)])
+    ids = np.array([node.id for node in nodes], np.int32)
+    return owners([node.soft_mask for node in nodes], node_boxes(nodes), shape, ids)
 
 
 def with_masks(graph: SceneGraph, *, overlapping: bool = False) -> SceneGraph:
@@ -130,10 +133,10 @@ def with_masks_from(graph: SceneGraph, ids: Array) -> SceneGraph:
 def _encode(window: Window, inside: Array, shape: Sequence[int]) -> Mask:
     """Runs go down the columns. Only the window is searched for them."""
     height, width = shape
-    padded = np.zeros((inside.shape[1], inside.shape[0] + 2), bool)
-    padded[:, 1:-1] = inside.T
-    columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(inside) + 1)
-    changes = (columns + window[1].start) * height + rows + window[0].start
+    padded = np.zeros((len(inside) + 2, inside.shape[1]), bool)
+    padded[1:-1] = inside
+    rows, columns = np.divmod(np.flatnonzero(padded[1:] != padded[:-1]), inside.shape[1])
+    changes = np.sort((columns + window[1].start) * height + rows + window[0].start)
     if len(inside) == height:  # A run may go on from the foot of a column to the head of the next.
         places, counts = np.unique(changes, return_counts=True)
         changes = places[counts == 1]

@@ -45,7 +45,7 @@ class Canvas:
         self.unit = max(float(self._size.prod() / (640 * 480)) ** 0.5, 0.5)
         self._line = max(round(2.2 * self.unit), 1)
         self._shares = 1 / (area(objects) + 1)
-        self._occupied = objects.T
+        self._occupied = np.ascontiguousarray(objects.T)
         """4 x n: the objects' boxes, and then those of the tags."""
         self._tags: list[tuple[Tag, int, int]] = []
 
@@ -74,15 +74,17 @@ class Canvas:
     def tint(self, box: Point, colour: Colour, strength: float) -> None:
         region = self._region(*map(round, box.tolist()))
         if region.size:
-            region[:] = cv2.transform(region, _blend(colour, strength))
+            region[:] = _tinted(region, colour, strength)
 
     def shade(self, box: Point, inside: NDArray[np.bool_], colour: Colour, strength: float) -> None:
         """Tint and outline some pixels of a box, whose corners are whole."""
         region, chosen = self._region(*box.tolist()), inside.view(np.uint8)
-        tinted = cv2.transform(region, _blend(colour, strength))
+        tinted = _tinted(region, colour, strength)
         outlines, _ = cv2.findContours(chosen, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        # A thick line costs by its corners, and hides that most of them are left out.
+        outlines = [cv2.approxPolyDP(o, max(self._line - 2, 0) / 4, True) for o in outlines]
         cv2.drawContours(tinted, outlines, -1, colour, self._line)
-        region[:] = cv2.copyTo(tinted, chosen, region.copy())
+        cv2.copyTo(tinted, chosen, region)
 
     def arrow(self, start: Point, end: Point, tail: Colour, tip: Colour) -> None:
         """White, from a dot of one colour to a head of another."""
@@ -109,7 +111,7 @@ class Canvas:
         room = self._size[:, None] - size
         if room.min() < 0:
             return None
-        starts = np.minimum(np.maximum(np.rint(corners).T, 0), room)[:, :, None]
+        starts = np.minimum(np.maximum(np.rint(corners).T, 0, order="C"), room)[:, :, None]
         low, high = self._occupied[:2, None], self._occupied[2:, None]
         sides = np.minimum(starts + size[:, None], high) - np.maximum(starts, low)
         shared, count = np.multiply(*np.maximum(sides, 0)), len(self._shares)
@@ -137,9 +139,9 @@ class Canvas:
         return self.pixels[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)]
 
 
-def _blend(colour: Colour, strength: float) -> Point:
-    """The matrix with which `cv2.transform` tints."""
-    return np.column_stack([np.eye(3) * (1 - strength), np.multiply(colour, strength)])
+def _tinted(region: Pixels, colour: Colour, strength: float) -> Any:
+    added: Any = (*(round(strength * channel) for channel in colour), 0)
+    return cv2.add(cv2.convertScaleAbs(region, alpha=1 - strength), added)
 
 
 def _sides(x0: int, y0: int, x1: int, y1: int, width: int) -> list[tuple[int, int, int, int]]:

@@ -42,6 +42,15 @@ def test_an_object_with_a_mask_is_tinted_only_within_it(scale):
     assert picture[far, near, 0] > 150 and (picture[near, far] == 128).all()
 
 
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (1, 4), (4, 1), (3, 1), (1, 3), (9, 9)])
+def test_a_patch_of_a_few_pixels_is_tinted_like_any_other(width, height):
+    canvas, box = Canvas(grey(), np.zeros((0, 4))), np.array([5, 5, 5 + width, 5 + height])
+    canvas.tint(box, (0, 100, 200), 0.5)
+    assert (canvas.pixels[5 : 5 + height, 5 : 5 + width] == (64, 114, 164)).all()
+    canvas.shade(box, np.ones((height, width), bool), (1, 2, 3), 0.5)
+    assert tuple(canvas.pixels[5, 5]) == (1, 2, 3)
+
+
 def test_remembered_objects_and_their_relations_are_not_drawn():
     unseen = replace(DESK, nodes=(TABLE, replace(STRANGER, visible=False)))
     assert (draw_graph(grey(), unseen) == draw_graph(grey(), SceneGraph(640, 480, (TABLE,)))).all()
