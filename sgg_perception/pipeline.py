@@ -107,6 +107,12 @@ class Pipeline:
 
         No frame is tracked twice, so no event is lost. Only `DeviceLostError` is raised.
         """
+        return list(self.try_in_turn(frames, candidates))
+
+    def try_in_turn(
+        self, frames: Sequence[Frame], candidates: bool = False
+    ) -> Iterator[SceneGraph | Exception]:
+        """As `try_batch`, but the world moves on to a frame only when its graph is taken."""
         self.timings, count = {}, len(frames)
         prepared = [_attempt(partial(self._frame, frame)) for frame in frames]
         usable = [frame for frame in prepared if isinstance(frame, Frame)]
@@ -122,7 +128,7 @@ class Pipeline:
                 return self._candidates(regions, frame)
             return self._graph(regions, frame, count)
 
-        return [f if isinstance(f, Exception) else _attempt(partial(finish, f)) for f in prepared]
+        return (f if isinstance(f, Exception) else _attempt(partial(finish, f)) for f in prepared)
 
     def warm_up(self, batch: int = 1, sizes: Sequence[tuple[int, int]] = CAMERA_SIZES) -> None:
         """Compile and capture now for these heights and widths, in batches of up to `batch`.

@@ -170,6 +170,13 @@ def test_a_bad_frame_costs_the_other_cameras_no_graph_and_no_event(fault, monkey
     assert [event.kind for event in events] == ["appeared"] * 2
 
 
+def test_in_turn_a_frame_is_tracked_only_when_its_graph_is_taken(monkeypatch):
+    built, build = [], SceneBuilder.__call__
+    monkeypatch.setattr(SceneBuilder, "__call__", lambda *a: built.append(a[-1]) or build(*a))
+    graphs = Pipeline(model=Batching([CUP])).try_in_turn([Frame(BLANK)] * 3)
+    assert [len(built) for _ in graphs] == [1, 2, 3]
+
+
 def test_a_batch_is_weighed_in_one_call_and_each_frame_gets_its_own_result(monkeypatch):
     models = Scripted([CUP, TABLE], [(0, "on", 1, 0.9)]), Scripted([THING, JUNK])
     model, calls, call = Batching(), [], Graphed.__call__

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from sgg_perception.errors import DeviceLostError, InputError, cause_of
 from sgg_perception.frame import Frame
+from sgg_perception.graph import SceneGraph
 from sgg_perception.io.frame_selection import Expect
 from sgg_perception.io.inputs import read_inputs
 from sgg_perception.offline.job import Job
@@ -71,14 +72,10 @@ class Inference:
         number, failures, began, stream = 0, 0, perf_counter(), None
         world = None if pipeline.config.why_no_world else pipeline.world
         while not self.interrupted and (batch := list(islice(frames, pipeline.batch_size))):
-            started = perf_counter()
-            try:
-                outcomes = pipeline.try_batch(batch, self._job.candidates)
-            except DeviceLostError as error:
-                self._complain(f"{batch[0].source}: {error}")
-                return
-            latency_ms = (perf_counter() - started) * 1e3 / len(batch)
-            for frame, outcome in zip(batch, outcomes, strict=True):
+            for frame, outcome, latency_ms in _outcomes(pipeline, batch, self._job.candidates):
+                if isinstance(outcome, DeviceLostError):
+                    self._complain(f"{frame.source}: {outcome}")
+                    return
                 if isinstance(outcome, Exception):
                     self._complain(f"{frame.source}: {cause_of(outcome)}")
                     failures += not isinstance(outcome, InputError)
@@ -111,3 +108,18 @@ class Inference:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 self._cleanup.callback(signal.signal, number, signal.signal(number, stop))
+
+
+def _outcomes(
+    pipeline: Pipeline, batch: list[Frame], candidates: bool
+) -> Iterator[tuple[Frame, SceneGraph | Exception, float]]:
+    """With each frame's milliseconds: its own, and its share of those that the batch shares."""
+    started = perf_counter()
+    try:
+        outcomes = pipeline.try_in_turn(batch, candidates)
+        shared = (perf_counter() - started) / len(batch)
+        for frame in batch:
+            started = perf_counter()
+            yield frame, next(outcomes), (shared + perf_counter() - started) * 1e3
+    except DeviceLostError as error:
+        yield batch[0], error, 0.0
