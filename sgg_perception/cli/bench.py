@@ -30,10 +30,10 @@ def command(source: Path | None, frames: int, as_json: bool, config: Config) -> 
     from sgg_perception.errors import InputError
     from sgg_perception.evaluation.timing import time_pipeline
     from sgg_perception.io.inputs import read_frames
+    from sgg_perception.models.runtime.self_check import check_picture
     from sgg_perception.pipeline import Pipeline
-    from sgg_perception.training.heads.rendered_objects import drawn_scene
 
-    images = [] if source else [drawn_scene()]
+    images = [] if source else [check_picture()]
     for frame in islice(read_frames(source, config), _MOST_IMAGES) if source else ():
         if isinstance(frame, InputError):
             raise frame
