@@ -44,12 +44,12 @@ class SlowToLoad(Blind):
 
 
 def stand_in(model):
-    return f"node_support.{model.__name__}"
+    return f"benchmarks.node_support.{model.__name__}"
 
 
 def prepare_environment():
     stay_on_this_machine()
-    paths = [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
+    paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 

@@ -1,6 +1,6 @@
 """What `sgg run` costs besides the model: time a frame and peak memory, by input and output.
 
-    scripts/env python benchmarks/offline.py [--frames 100 10000] [--only TEXT]
+    scripts/env python -m benchmarks.offline [--frames 200 2000] [--only REGEX]
 
 Each case is a real `sgg run` process with a model that costs nothing and reports 22 objects, which
 makes about a thousand edges a frame. Tracking and geometry run as usual. The open-set inference is
@@ -8,11 +8,12 @@ done only once, since it runs on the GPU where there is one.
 """
 
 import argparse
+import atexit
 import os
 import re
-import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,13 +21,15 @@ import cv2
 import numpy as np
 from skimage import data
 
+from benchmarks.speed import SGG
 from sgg_perception.io.bags import BagWriter, typestore
 from sgg_perception.io.messages import image_to_message, make_header
 from sgg_perception.models.protocol import Regions
 
 OBJECTS, UNKNOWN = 22, 4
-SIZES = {"320x240": (320, 240), "640x480": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
+SIZES = {"640x480": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 OUTPUTS = ("jsonl", "pictures", "bag", "report")
+WARM_UP = 10
 
 
 def free_inference():
@@ -51,11 +54,27 @@ class FreeModel:
         self._boxes = np.hstack([corners + 0.02, corners + np.array((0.14, 0.2))])
         self._classes = 0.95 * np.eye(OBJECTS, OBJECTS - UNKNOWN, dtype=np.float32)
         self._relations = 0.8 * np.eye(OBJECTS, k=1, dtype=np.float32)[..., None]
+        self._more, self._clock = (), []
         free_inference()
+        atexit.register(self._report)
+
+    def _report(self):
+        print(f"{1e3 * np.diff(self._clock[WARM_UP:]).mean()} ms of CPU", file=sys.stderr)
 
     def __call__(self, frame):
+        self._clock.append(time.process_time())
         boxes = (self._boxes * np.tile((frame.width, frame.height), 2)).astype(np.float32)
-        return Regions(boxes, self._classes, self._relations, np.full(OBJECTS, 0.99, np.float32))
+        objectness = np.full(OBJECTS, 0.99, np.float32)
+        return Regions(boxes, self._classes, self._relations, objectness, None, *self._more)
+
+
+class MaskedModel(FreeModel):
+    """It also gives appearances and masks, as the default model does."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        disc = (1.5 - np.hypot(*np.mgrid[-1:1:28j, -1:1:28j])).clip(0, 1).astype(np.float32)
+        self._more = np.eye(OBJECTS, 1024, dtype=np.float32), np.tile(disc, (OBJECTS, 1, 1))
 
 
 def make_input(folder, kind, size, frames):
@@ -80,47 +99,51 @@ def make_input(folder, kind, size, frames):
     return path
 
 
-def measure(source, output):
-    """Frames a second once the model is loaded, and the whole process's CPU seconds and peak MB."""
+def measure(source, output, masks):
+    """Frames a second once the model is loaded, CPU milliseconds a frame, and peak MB."""
     with TemporaryDirectory() as folder:
-        command = [shutil.which("sgg"), "run", source, f"--{output}", f"{folder}/out"]
-        command += ["--set", "model=offline.FreeModel"]
-        search = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
+        command = [*SGG, "run", source, f"--{output}", f"{folder}/out"]
+        command += ["--set", f"model=benchmarks.offline.{'Masked' if masks else 'Free'}Model"]
+        search = os.pathsep.join([str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")])
         environment = {**os.environ, "PYTHONPATH": search}
         process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
         said = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(said)
-    rate = float(re.search(r"([\d.]+) a second", said)[1])
-    return rate, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    rate, cpu = (float(re.search(rf"([\d.]+) {unit}", said)[1]) for unit in ("a second", "ms of"))
+    return rate, cpu, usage.ru_maxrss / 1024
 
 
-def cases(short, *longer):
-    yield "images", "640x480", short, ["jsonl", "pictures"]
-    yield "video", "640x480", short, ["jsonl"]
-    for size in SIZES:
-        yield "JPEG bag", size, short, OUTPUTS if size in ("640x480", "4K") else ["jsonl"]
-    for frames in longer:
-        yield "JPEG bag", "640x480", frames, OUTPUTS
+def cases(usual, long):
+    """The input, its size and frames, whether the model gives masks, and the outputs."""
+    yield "JPEG bag", "640x480", usual, False, ["jsonl", "bag"]
+    yield "JPEG bag", "640x480", usual, True, OUTPUTS
+    yield "images", "640x480", usual, True, ["jsonl"]
+    yield "video", "640x480", usual, True, ["jsonl"]
+    yield "JPEG bag", "1080p", usual // 4, True, ["jsonl"]
+    yield "JPEG bag", "4K", usual // 4, True, ["jsonl", "bag"]
+    yield "JPEG bag", "640x480", long, True, ["jsonl", "report"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--frames", type=int, nargs="+", default=[100, 10_000])
-    parser.add_argument("--only", default="", help="run the rows that hold this text")
+    parser.add_argument("--frames", type=int, nargs=2, default=[200, 2000])
+    parser.add_argument("--only", default="", help="run the rows in which this pattern is found")
     arguments = parser.parse_args()
 
-    print("| input | size | frames | output | frames a second | CPU seconds in all | peak MB |")
-    print("| --- " * 7 + "|")
-    for kind, size, frames, outputs in cases(*arguments.frames):
-        rows = {output: f"| {kind} | {size} | {frames:,} | {output} |" for output in outputs}
-        if rows := {output: row for output, row in rows.items() if arguments.only in row}:
+    print("| input | size | frames | masks | output | frames a second | CPU ms a frame | peak MB |")
+    print("| --- " * 8 + "|")
+    for kind, size, frames, masks, outputs in cases(*arguments.frames):
+        start = f"| {kind} | {size} | {frames:,} | {'yes' if masks else 'no'} |"
+        if wanted := [one for one in outputs if re.search(arguments.only, f"{start} {one} |")]:
             with TemporaryDirectory() as folder:
                 source = make_input(Path(folder), kind, SIZES[size], frames)
-                for output, row in rows.items():
-                    rate, seconds, megabytes = measure(source, output)
-                    print(f"{row} {rate:.0f} | {seconds:.1f} | {megabytes:.0f} |", flush=True)
+                for output in wanted:
+                    rate, cpu, megabytes = measure(source, output, masks)
+                    print(
+                        f"{start} {output} | {rate:.0f} | {cpu:.1f} | {megabytes:.0f} |", flush=True
+                    )
 
 
 if __name__ == "__main__":
