@@ -212,7 +212,8 @@ def test_the_written_bag_decodes_with_rclpy_and_from_its_own_definitions():
     )
     assert (cup.position_frame, cup.position.z) == ("map", pytest.approx(1, abs=0.02))
     assert bytes(picture.data[:2]) == b"\xff\xd8"
-    assert any(m.pose.position == cup.position and m.text.startswith("cup") for m in markers)
+    (label,) = (m.pose.position for m in markers if m.text.startswith("cup"))
+    assert (label.x, label.y) == (cup.position.x, cup.position.y) and label.z > cup.position.z
 
     with AnyReader([Path("out")]) as reader:  # knows only what the bag embeds, as Foxglove does
         connection, _, raw = next(reader.messages())
@@ -245,8 +246,9 @@ def test_ctrl_c_leaves_outputs_that_are_whole_and_agree(stop):
     frames = len(lines("out.jsonl"))
     assert 0 < frames < 50_000
     with AnyReader([Path("out")]) as reader:
-        assert sum(1 for _ in reader.messages()) == 3 * frames
-    assert f'"frameCount": {frames},' in Path("out.html").read_text()
+        topics = [connection.topic for connection, _, _ in reader.messages()]
+    assert {topics.count(topic) for topic in topics if not topic.endswith("classes")} == {frames}
+    assert f'"frameCount":{frames},' in Path("out.html").read_text()
 
 
 def test_a_repeated_stamp_does_not_shift_the_written_bag_against_its_source():
