@@ -21,6 +21,8 @@ from sgg_perception.world_state import WorldObject, WorldState
 Entities = list[tuple[str, Any]]
 _CAMERA, _IMAGE = "scene/camera", "scene/camera/image"
 _MOST_EDGES = 30
+_EDGE_LENGTH = 150
+"""At Rerun's default, the labels of the things on one table hide each other."""
 _JPEG_QUALITY = 85
 _WHITE = (255, 255, 255)
 
@@ -28,7 +30,8 @@ _WHITE = (255, 255, 255)
 def layout(first: Frame) -> Any:
     """The picture and the graph, and beside them the scene in 3D if the camera is calibrated."""
     picture = rrb.Spatial2DView(name="Camera", origin=_IMAGE)
-    graph = rrb.GraphView(name="Graph", origin="graph")
+    apart = rrb.archetypes.ForceLink(distance=_EDGE_LENGTH)
+    graph = rrb.GraphView(name="Graph", origin="graph", force_link=apart)
     overlays = [f"- {_IMAGE}/{name}" for name in ("masks", "boxes")]
     scene = rrb.Spatial3DView(name="Scene", origin="scene", contents=["scene/**", *overlays])
     views = (rrb.Vertical(picture, graph), scene) if first.intrinsics else (picture, graph)
