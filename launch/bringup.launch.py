@@ -9,7 +9,7 @@ from runpy import run_path
 from types import SimpleNamespace
 
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
@@ -29,7 +29,8 @@ def generate_launch_description():
 def start(context):
     given = decisions.given_arguments(context.launch_configurations)
     node = {"package": PACKAGE, "executable": "sgg_node", "output": "screen", "respawn_delay": 2.0}
-    actions = [Node(**node, **decisions.node(given))]
+    on_exit = Shutdown() if decisions.ends_with_node(given) else None
+    actions = [Node(**node, **decisions.node(given), on_exit=on_exit)]
     if replay := decisions.replay(given):
         sgg = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, "sgg")
         actions.append(ExecuteProcess(cmd=[str(sgg), *replay], output="screen"))

@@ -92,6 +92,11 @@ def node(given):
     }
 
 
+def ends_with_node(given):
+    """A bag would wait in vain for a dead node. Otherwise the launch may be a whole robot's."""
+    return "bag" in given and not is_on(given, "respawn")
+
+
 def replay(given):
     """The arguments of the `sgg` command that plays the bag, or None."""
     if "bag" not in given:

@@ -80,6 +80,11 @@ def test_a_bag_is_played_into_the_first_camera_on_simulated_time(tmp_path):
     assert decisions.node(on_wall_time)["parameters"] == [{"use_sim_time": False}]
 
 
+def test_only_the_launch_of_a_bag_ends_with_its_node():
+    typed = {"bag": "b"}, {"bag": "b", "respawn": "true"}, {"rviz": "true"}
+    assert [decisions.ends_with_node(given(**each)) for each in typed] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [

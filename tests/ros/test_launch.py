@@ -90,3 +90,13 @@ def test_a_missing_parameter_file_is_an_error():
     command = [*LAUNCH, "bringup.launch.py", "params_file:=/no/such.yaml"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode != 0 and "there is no /no/such.yaml" in done.stdout + done.stderr
+
+
+def test_the_launch_of_a_bag_ends_when_its_node_cannot_start(tmp_path):
+    bag = write_bag(tmp_path / "bag", tenths(1))
+    done = subprocess.run(
+        [*LAUNCH, "bringup.launch.py", f"bag:={bag}", "quality:=quick"],
+        capture_output=True,
+        text=True,
+    )
+    assert "quality cannot be 'quick'" in done.stdout and "waited" not in done.stdout
