@@ -81,11 +81,13 @@ class FollowingSubscription:
         """Who publishes the topic, and what keeps their messages away."""
         if self._publishers:
             return "; ".join(map(self._describe, self._publishers))
+        own = {publisher.topic_name for publisher in self._node.publishers}
         others = [
             name
             for name, type_names in self._node.get_topic_names_and_types()
             if set(type_names) & set(self._type_names)
-            and not name.endswith("scene_graph/image")
+            and name not in own
+            and not name.endswith(("scene_graph/image", "scene_graph/masks"))
             and self._node.count_publishers(name)
         ]
         nearest = get_close_matches(self.topic, others, n=3, cutoff=0)

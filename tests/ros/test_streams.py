@@ -133,6 +133,7 @@ def test_qos_follows_late_and_restarted_cameras_and_silence_is_explained(sgg_nod
     mistyped = live.node.create_publisher(TYPES[IMAGE], "image_raw", 1)
     status = wait_for_status(live, f"did you mean {live.namespace}/image_raw")
     assert status.level == WARN and f"no image on {live.namespace}/image " in status.message
+    assert "scene_graph" not in status.message  # Its own pictures are no camera.
     live.wait_until(lambda: "it has no publisher" in live.process.log)
     live.node.destroy_publisher(mistyped)
 
