@@ -178,7 +178,7 @@ class SceneClient:
             FindObjects,
             label=label,
             colour=colour,
-            on=_count("on", on),
+            supporter=_count("on", on),
             like=_count("like", like),
             part_of=_count("part_of", part_of),
             near=list(map(float, near)),
@@ -202,7 +202,7 @@ class SceneClient:
         length, width = map(float, footprint)
         response = self._call(
             FindFreePlaces,
-            on=_count("on", on),
+            supporter=_count("on", on),
             surface=_count("surface", surface),
             length=length,
             width=width,

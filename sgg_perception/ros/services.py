@@ -86,7 +86,8 @@ class CameraServices:
             matches = partial(
                 find,
                 subject=request.subject,
-                predicate=request.predicate,
+                # `ros2 service call` takes YAML, in which a bare `on` is a boolean.
+                predicate="on" if request.predicate == "True" else request.predicate,
                 object=request.object,
                 basis=basis,
                 vocabulary=self.vocabulary(),

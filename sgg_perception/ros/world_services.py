@@ -112,7 +112,7 @@ def _find(world: World, request: Any) -> Fields:
     found = world.find(
         request.label,
         colour=request.colour,
-        on=request.on,
+        on=request.supporter,
         like=request.like,
         part_of=request.part_of,
         near=request.near or None,
@@ -126,7 +126,7 @@ def _find(world: World, request: Any) -> Fields:
 def _free_places(world: World, request: Any) -> Fields:
     places = world.free_places(
         (request.length, request.width),
-        on=request.on,
+        on=request.supporter,
         surface=request.surface,
         margin=request.margin,
         near=request.near or None,

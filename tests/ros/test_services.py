@@ -6,10 +6,11 @@ import time
 
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from rclpy.parameter import parameter_value_to_python
-from sgg_perception.srv import Query
+from sgg_perception.srv import FindFreePlaces, FindObjects, Query
 
 from sgg_perception.config import Config
 from sgg_perception.errors import SggError
@@ -107,6 +108,16 @@ def test_a_query_gives_the_matches_and_their_age(live):
     assert 100 <= answer.age <= time.time() - taken
     assert live.client.query("dining table", "on", "cup").matches == []
     assert live.client.query("mug", "on top of", "table").matches[0].subject.label == "cup"
+
+
+def test_requests_can_be_typed_as_yaml_as_ros2_service_call_takes_them(live):
+    live.show(image(10))
+    typed = {name: str(value) for name, value in yaml.safe_load("{predicate: on}").items()}
+    assert len(call(live, Query, "scene_graph/query", Query.Request(**typed)).matches) == 2
+    for kind in (Query, FindObjects, FindFreePlaces):
+        assert all(
+            yaml.safe_load(name) == name for name in kind.Request.get_fields_and_field_types()
+        )
 
 
 def test_waiting_queries_hold_up_nothing_and_get_the_first_newer_graph(live):
