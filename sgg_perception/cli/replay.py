@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -118,9 +118,13 @@ def _connected(namespace: str | None, config: Config, timeout: float) -> Iterato
         with Harness(namespace, timeout) as harness:
             yield harness
         return
-    settings = config.model_dump(exclude_unset=True, exclude={"cameras", "autostart"})
-    with NodeProcess(settings) as process, Harness(process, timeout) as harness:
+    with NodeProcess(node_settings(config)) as process, Harness(process, timeout) as harness:
         yield harness
+
+
+def node_settings(config: Config) -> dict[str, Any]:
+    """For a node that has one camera and starts at once, whatever the robot's own does."""
+    return config.model_dump(exclude_unset=True, exclude={"cameras", "per_camera", "autostart"})
 
 
 def _describe(latencies: list[float | None]) -> str:

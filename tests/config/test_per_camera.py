@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sgg_perception import Config, Pipeline
+from sgg_perception.cli.replay import node_settings
 from sgg_perception.config.files import load_config
 from sgg_perception.errors import ConfigError
 from tests.sensors.faults import turned
@@ -48,3 +49,8 @@ def test_a_mistake_is_named(assignment, cause):
 def test_the_common_value_holds_for_the_other_cameras():
     config = Config(cameras=["a", "b"], per_camera=["a.sync_wait=1"], sync_wait=0.5)
     assert [config.of_camera(name).sync_wait for name in ("a", "b", None)] == [1, 0.5, 0.5]
+
+
+def test_a_robots_parameters_serve_a_replay_of_one_camera():
+    robot = Config(cameras=["a", "b"], per_camera=["a.sync_wait=1"], sync_wait=0.5)
+    assert Config(**node_settings(robot)) == Config(sync_wait=0.5)
