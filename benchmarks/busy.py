@@ -6,15 +6,12 @@ scripts/env python -m benchmarks.busy
 import signal
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
-from pathlib import Path
 
 import click
-import cv2
 import numpy as np
 
-from benchmarks.speed import SGG, median_seconds, photographs, run
+from benchmarks.speed import median_seconds, photographs
 from sgg_perception import Config, Pipeline
 from sgg_perception.cores import usable_cores
 
@@ -26,7 +23,6 @@ pipeline, picture = Pipeline(Config(**{settings})), check_picture()
 print(flush=True)
 while True: pipeline(picture)
 """
-VIDEO_FRAMES = 60
 ONSETS = 3
 
 
@@ -66,26 +62,11 @@ def compare(pipelines, image, frames, load):
         yield from (f"{default:.0f}; {one:.0f}", f"{default / one:.2f}")
 
 
-def time_jobs(images, quality):
-    with tempfile.TemporaryDirectory() as name:
-        videos = [Path(name, f"{number}.avi") for number in range(2)]
-        for video in videos:
-            writer = cv2.VideoWriter(str(video), cv2.VideoWriter_fourcc(*"MJPG"), 10, (640, 480))
-            for index in range(VIDEO_FRAMES):
-                writer.write(images[index % len(images)])
-            writer.release()
-        for jobs in (1, 2):
-            command = [*SGG, "run", *videos, "--jobs", jobs, "--jsonl", Path(name, f"{jobs}.jsonl")]
-            seconds = median_seconds(lambda c=command: run(*c, f"--set=quality={quality}"), 1)
-            print(f"two videos of {VIDEO_FRAMES} frames, --jobs {jobs}: {seconds:.1f} s")
-
-
 @click.command(help=__doc__)
 @click.option("--runtime", "runtimes", multiple=True, default=["auto", "onnx", "torch"])
 @click.option("--quality", default="fast")
 @click.option("--frames", default=4, help="After each onset of a load.")
-@click.option("--jobs/--no-jobs", default=True, help="Also time `sgg run --jobs`.")
-def main(runtimes, quality, frames, jobs):
+def main(runtimes, quality, frames):
     images = photographs()
     print("| runtime | beside | median ms | ratio | worst ms | ratio |\n" + "| --- " * 6 + "|")
     for runtime in runtimes:
@@ -101,8 +82,6 @@ def main(runtimes, quality, frames, jobs):
             with paused(programs) as load:
                 cells = " | ".join(compare(pipelines, images[0], frames, load))
             print(f"| {pipelines[0].device} | {name} | {cells} |", flush=True)
-    if jobs:
-        time_jobs(images, quality)
 
 
 if __name__ == "__main__":

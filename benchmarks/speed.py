@@ -58,10 +58,12 @@ def median_seconds(action, repeats):
 
 
 def start_up(folder, settings):
-    """Seconds for `sgg run` on one photograph: with nothing prepared, and then again."""
+    """Times `sgg run` on one photograph: with nothing prepared, and then again."""
     command = [*SGG, "run", folder / "0.png", "--jsonl", folder / "out.jsonl", "--force", *settings]
     empty_cache = {"XDG_CACHE_HOME": str(folder / "cache"), "HF_HUB_CACHE": HF_HUB_CACHE}
-    return [median_seconds(lambda: run(*command, **empty_cache), repeats) for repeats in (1, 3)]
+    first, later = (median_seconds(lambda: run(*command, **empty_cache), n) for n in (1, 3))
+    print(f"sgg run on one photograph: {first:.1f} s the first time, then {later:.1f} s")
+    print(f"sgg --help: {median_seconds(lambda: run(*SGG, '--help'), 5):.2f} s")
 
 
 @click.command(help=__doc__)
@@ -70,7 +72,9 @@ def start_up(folder, settings):
 @click.option("--frames", default=16, help="For each contender in each round.")
 @click.option("--rounds", default=3, help="Contenders take turns, so that noise hits all alike.")
 @click.option("--ours", multiple=True, default=OURS, help="A contender's settings, with commas.")
-def main(peers, device, frames, rounds, ours):
+@click.option("--only", default="", help="Time only the peers with this in their title.")
+@click.option("--start-up/--no-start-up", "time_start", default=True, help="Also time the start.")
+def main(peers, device, frames, rounds, ours, only, time_start):
     device, images = choose_device(device), photographs()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -84,13 +88,14 @@ def main(peers, device, frames, rounds, ours):
         contenders = {f"sgg {one}": [*bench, *options] for one, options in settings.items()}
         given = folder / "images.npy", device, thread_limit(), frames
         for title, peer in PEERS.items() if peers else ():
-            if device.type == "cpu" or not peer.endswith("openvino"):
+            if only in title and (device.type == "cpu" or not peer.endswith("openvino")):
                 contenders[title] = [peers, Path(__file__).with_name("peers.py"), peer, *given]
         results = {name: [] for name in contenders}
         for _ in range(rounds):
             for name, command in contenders.items():
                 results[name].append(json.loads(run(*command).splitlines()[-1]))
-        first, later = start_up(folder, settings[ours[0]])
+        if time_start:
+            start_up(folder, settings[ours[0]])
 
     typical = {n: sorted(r, key=lambda x: x["median_ms"])[len(r) // 2] for n, r in results.items()}
     base = next(iter(typical.values()))
@@ -103,8 +108,6 @@ def main(peers, device, frames, rounds, ours):
         memory = min(one["peak_memory_mb"] for one in results[name])  # the first run also compiles
         print(f"| {title} | {ms:.1f} | {ms / base['median_ms']:.2f} | {memory:.0f} |")
     print(*(f"{k} {v:.1f}" for k, v in base.items() if k.endswith("_ms")), sep=", ")
-    print(f"sgg run on one photograph: {first:.1f} s the first time, then {later:.1f} s")
-    print(f"sgg --help: {median_seconds(lambda: run(*SGG, '--help'), 5):.2f} s")
 
 
 if __name__ == "__main__":
