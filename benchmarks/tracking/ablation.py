@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.tracking import scene_changes as changed
 from benchmarks.tracking.contenders import COLOUR_ONLY, score
 from benchmarks.tracking.pose_faults import with_fault
-from benchmarks.tracking.scene_changes import SWAPPED, behind_a_board, swapped
 from sgg_perception import Config
 from sgg_perception.detections import Detections
 from sgg_perception.evaluation.identity import Tracked
@@ -21,6 +21,9 @@ from tests.tracking.switches import SWITCHES
 
 USUAL = "people", "bags", "bags, every 4th frame", "bags, colour only"
 MEANT_FOR = {
+    "lead behind an occluder": ["people, behind pillars"],
+    "depth veto": ["bags, with stand-ins"],
+    "re-identification": ["bags, with moves"],
     "level surfaces": ["bags, with surfaces"],
     "occlusion test": ["bags, behind a board"],
     "relabelling by appearance": ["bags, swapped"],
@@ -62,7 +65,7 @@ class Trial:
                 label = track.node.label
                 counts["ids"] += track.id not in labels
                 counts["new labels"] += labels.get(track.id, label) != label
-                counts["stale labels"] += (SWAPPED in track.latest.label) > (SWAPPED in label)
+                counts["stale labels"] += _is_swapped(track.latest) > _is_swapped(track.node)
                 counts["remembered"] += not track.visible
                 labels[track.id] = label
             if recording.true_poses:
@@ -76,6 +79,10 @@ class Trial:
             )
         means = {"IDF1": 100 * score(recording, found)["IDF1"], "stray cm": np.mean(strays or 0)}
         return means, counts
+
+
+def _is_swapped(node):
+    return changed.SWAPPED in node.label
 
 
 def _strays(update, to_true_map, places):
@@ -102,15 +109,19 @@ def in_words(figures, form="g"):
 
 def trials_of(condition, people, bags):
     make = {
+        "people": Trial,
+        "people, behind pillars": lambda video: Trial(changed.behind_pillars(video)),
         "bags": Trial,
+        "bags, with stand-ins": lambda bag: Trial(changed.with_stand_ins(bag)),
+        "bags, with moves": lambda bag: Trial(changed.with_moves(bag), **COLOUR_ONLY),
         "bags, every 4th frame": lambda bag: Trial(bag, 4),
         "bags, colour only": lambda bag: Trial(bag, **COLOUR_ONLY),
         "bags, with surfaces": lambda bag: Trial(bag, surfaces=True),
-        "bags, behind a board": lambda bag: Trial(behind_a_board(bag)),
-        "bags, swapped": lambda bag: Trial(swapped(bag, True)),
-        "bags, swapped, no appearance": lambda bag: Trial(swapped(bag, False)),
+        "bags, behind a board": lambda bag: Trial(changed.behind_a_board(bag)),
+        "bags, swapped": lambda bag: Trial(changed.swapped(bag, True)),
+        "bags, swapped, no appearance": lambda bag: Trial(changed.swapped(bag, False)),
     }.get(condition, lambda bag: Trial(with_fault(bag, condition)))
-    return list(map(Trial, people) if condition == "people" else map(make, bags))
+    return list(map(make, people if condition.startswith("people") else bags))
 
 
 def report(recordings, mechanisms):
