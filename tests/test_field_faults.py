@@ -111,6 +111,6 @@ def check(seed, folder):
     assert all(node.position for node in graphs[-1].nodes), faults
 
 
-@pytest.mark.parametrize("seed", [*range(13), 22, 25])
+@pytest.mark.parametrize("seed", [*range(13), 22, 25, 105, 111])
 def test_every_position_is_right_and_nothing_is_gone(seed, tmp_path):
     check(seed, tmp_path)

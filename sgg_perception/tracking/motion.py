@@ -64,10 +64,14 @@ class MotionEstimator:
         if before is None or before.is_blank:
             self._reference = now
             return Motion("blank")
-        if now.is_blank or is_blind:  # A covered lens: the scene may come back.
+        if now.is_blank:  # A covered lens: the scene may come back.
             return Motion("blank")
         unchanged = _share_unchanged(before, now, 0, 0)
-        motion = _by_phase_correlation(before, now, unchanged) or _by_corners(before, now)
+        motion = _by_phase_correlation(before, now, unchanged)
+        # Boxes found in a blur have moved already, so its motion must not wait for the next frame.
+        if is_blind and not (motion and motion.has_moved):
+            return Motion("blank")
+        motion = motion or _by_corners(before, now)
         if motion.kind != "still" or unchanged < _REFERENCE_SHARE:
             self._reference = now
         return motion
