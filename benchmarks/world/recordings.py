@@ -18,6 +18,7 @@ from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.tracking.recordings import CachedModel
+from benchmarks.world.steadiness import score_graphs, score_kitchen_nodes
 from benchmarks.world.support_sheets import SupportSheet
 from sgg_perception import Config, Pipeline
 from sgg_perception.io.inputs import read_frames
@@ -55,29 +56,11 @@ def build(bags, model, pictures=None, world_file=""):
         f"{1e3 * sum(costs) / len(graphs):.1f} ms a frame"
     )
     score_graphs(graphs)
+    if name == "kitchen":
+        score_kitchen_nodes(graphs)
     if pictures:
         sheet.save(pictures, name, world)
     return world
-
-
-def score_graphs(graphs):
-    """A node counts as found once it has been in the graph for two seconds."""
-    born, sizes, steps, events, late = {}, {}, [], 0, 0
-    for graph in graphs:
-        for node in graph.nodes:
-            key = graph.epoch, node.id
-            born.setdefault(key, graph.stamp_ns)
-            if node.visible and node.size:
-                steps.append(abs(np.subtract(node.size, sizes.get(key, node.size))).max())
-                sizes[key] = node.size
-        found = {n.id for n in graph.nodes if graph.stamp_ns - born[graph.epoch, n.id] > 2e9}
-        related = [event for event in graph.events if event.predicate]
-        events += len(related)
-        late += sum({event.subject, event.object} <= found for event in related)
-    print(
-        f"  graph: {events} relation events, {late} of them between found nodes; a size jumps by "
-        f"over 10 cm in {np.mean(np.greater(steps, 0.1)):.1%} of sightings"
-    )
 
 
 def score_cabinet(world, truth):
