@@ -18,6 +18,8 @@ FLOOR_STANDING = frozenset(
 """They reach down to the floor, however little of them shows above a table."""
 TABLES = frozenset({"dining table", "counter"})
 """They are as wide as their top, and end there."""
+SECTIONAL = TABLES | {"cabinet", "shelf", "couch"}
+"""A model outlines a section of one as readily as all of it."""
 CONTAINERS = frozenset({"bowl", "cup", "vase", "sink", "bathtub", "microwave", "refrigerator"})
 LONGEST_SIDE = {
     **dict.fromkeys(("mouse", "apple", "orange", "donut"), 0.22),
@@ -27,6 +29,8 @@ LONGEST_SIDE = {
     "chair": 1.5,
 }
 """In metres, with room for error. Anything longer is not of that class."""
+WIDEST = {"chair": 1.0}
+"""Metres across the floor. A model outlines several that stand in a row as one."""
 
 
 def are_among(labels: Iterable[str], classes: Set[str]) -> Array:

@@ -50,8 +50,8 @@ class SolidLayout:
     ) -> None:
         """`resting` are the (subject, object) ids that were `on` when last published.
 
-        `supporters` are known from many views, and overrule this one. A node whose entry is None
-        stands on a level patch if on anything, and bears only what is known or stands on its patch.
+        `supporters` are known from many views, and overrule this one. A node with an entry bears
+        only what is known or stands on its level patch. With None, it can stand only on a patch.
         """
         self._rows = rows = {node.id: row for row, node in enumerate(nodes)}
         self._has_gravity, self._near_distance = has_gravity, near_distance
@@ -68,9 +68,8 @@ class SolidLayout:
         for subject, supporter in (supporters or {}).items():
             row = rows[subject]
             self._may_be_on[row] &= is_patch & (supporter is None)
-            if supporter is None:
-                self._may_be_on[:, row] &= is_patch[row]
-            else:
+            self._may_be_on[:, row] &= is_patch[row]
+            if supporter is not None:
                 self._known_on[row, rows[supporter]] = True
 
         self._gaps = gaps(solids, solids)

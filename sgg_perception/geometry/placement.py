@@ -78,6 +78,8 @@ def _with_surfaces(
     ground = np.where(keep & _in_range(seen.solid, camera, settings), measured.ground, np.nan)
     for surface in find_surfaces(camera, seen.box, ground):
         fit = _fit_to_detections(camera, surface, seen.box, measured)
+        if surface.is_lowest:  # A nameless outline of some legs and the floor would own the floor.
+            fit[seen.sure & seen.unknown] = 0
         if (fit * seen.sure).any():
             _give_support(seen.solid, int((fit * seen.sure).argmax()), surface.solid[0])
         elif settings.surfaces:

@@ -13,7 +13,7 @@ from sgg_perception.geometry.solids import enclose, noise
 
 _COLUMNS = 64
 _MAX_LEVELS = 6
-_SAME_LEVEL = 0.04
+_SAME_LEVEL, _WELL_UNDER = 0.04, 0.15
 _LEAST_CELLS = 12
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -28,6 +28,8 @@ class Surface(NamedTuple):
     """Indices of the objects that stand on it."""
     cells: Array
     """Which cells of a coarse grid over `box` show it."""
+    is_lowest: bool
+    """Whether the view shows nothing well below it, as with the floor."""
 
     def soft_mask(self, side: int) -> Array:
         whole = cv2.morphologyEx(self.cells, cv2.MORPH_CLOSE, _SQUARE)  # Depth has holes.
@@ -49,8 +51,8 @@ class LevelGrid(NamedTuple):
         return np.asarray(self.level.take(cells, mode="clip"))
 
     def has_readings_under(self, height: float) -> bool:
-        """More of them than reflections and noise account for."""
-        return bool((self.heights < height).sum() > 0.02 * self.heights.size)
+        """Well under it, and more of them than reflections and noise account for."""
+        return bool((self.heights < height - _WELL_UNDER).sum() > 0.02 * self.heights.size)
 
 
 def level_grid(camera: DepthCamera, cells_across: int) -> LevelGrid:
@@ -70,12 +72,16 @@ def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surf
     if not levels:
         return []
     height, width = camera.depth.shape
-    cell, depth, offsets, heights, level = level_grid(camera, _COLUMNS)
+    cell, depth, offsets, heights, level = view = level_grid(camera, _COLUMNS)
     tolerance = 2 * noise(depth)
 
     surfaces = []
     for objects in levels:
-        on_level = level & (np.abs(heights - float(ground[objects].mean())) < tolerance)
+        z = float(ground[objects].mean())
+        on_level, is_lowest = (
+            level & (np.abs(heights - z) < tolerance),
+            not view.has_readings_under(z),
+        )
         for cells, holds in _patches(on_level, boxes[objects] / cell):
             points = offsets.reshape(3, 1, -1)[..., cells]
             solid = enclose(camera, points, depth.take(cells)[None], np.ones((1, len(cells)), bool))
@@ -85,7 +91,7 @@ def find_surfaces(camera: DepthCamera, boxes: Array, ground: Array) -> list[Surf
             box = np.minimum(box, (width, height) * 2)
             grid = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1), np.uint8)
             grid[y - y[0], x - x.min()] = 1
-            surfaces.append(Surface(box, solid, objects[holds], grid))
+            surfaces.append(Surface(box, solid, objects[holds], grid, is_lowest))
     return surfaces
 
 

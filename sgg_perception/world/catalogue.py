@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Catalogue:
         on: int,
         part_of: int,
         like: Landmark | None,
-        near: tuple[float, ...],
+        near: Sequence[float],
         radius: float,
         gone: bool,
         limit: int,

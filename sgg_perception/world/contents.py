@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from math import hypot
 from typing import Literal
 
@@ -39,6 +40,8 @@ class Contents:
         self.merged: dict[int, int] = {}
         """For an id that was given up, the one that took its place."""
         self.last_object = self.last_surface = self.last_event = self.updates = self.stamp_ns = 0
+        self.eye: Sequence[float] = (0.0, 0.0)
+        """Where a camera last was."""
         self.unsaved: set[tuple[Kind, int]] | None = None
         """None for a world without a file."""
         self.revision = 0

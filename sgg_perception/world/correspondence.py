@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sgg_perception.geometry.class_facts import FLOOR_STANDING, PARTS
+from sgg_perception.geometry.class_facts import FLOOR_STANDING, PARTS, SECTIONAL
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.world.landmark import Landmark
 from sgg_perception.world.observation import Sighting
@@ -103,7 +103,8 @@ def overlapping(landmark: Landmark, others: Sequence[Landmark]) -> list[Landmark
         if small.label in FLOOR_STANDING and not is_namesake:  # A chair fits under its table.
             least = 0.75
         if min(size, its_size) > least * max(size, its_size):
-            within = outside_by(large.box, small.shape.points[::4]) < _POSE_ERROR
+            margin = _FURNITURE_MARGIN if is_namesake and small.label in SECTIONAL else _POSE_ERROR
+            within = outside_by(large.box, small.shape.points[::4]) < margin
             if within.mean() > (_LEAST_SHARE if is_namesake else 0.7):
                 found.append(other)
     return found

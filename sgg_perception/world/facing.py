@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import atan2, hypot
 
 import cv2
@@ -37,7 +37,7 @@ def facing_poses(
     target: Landmark,
     distance: float,
     robot_radius: float,
-    near: tuple[float, ...],
+    near: Sequence[float],
     limit: int,
 ) -> list[FacingPose]:
     """Best first. Walls are no objects, so floor that was seen counts for much, as does `near`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from sgg_perception.geometry.class_facts import LONGEST_SIDE
+from sgg_perception.geometry.class_facts import LONGEST_SIDE, WIDEST
 from sgg_perception.geometry.projection import Array
 from sgg_perception.graph import UNKNOWN, Vector
 from sgg_perception.world.look import Look
@@ -75,6 +75,8 @@ class Landmark:
     seen_for: float = 0.0
     empty_for: float = 0.0
     """Seconds for which its place has been seen without it."""
+    seen_with: set[int] = field(default_factory=set)
+    """Until it has an id: the ids of the objects that the same frames showed."""
     is_guessed: bool = False
     """Whether it has been put down or has crept on, so that the next view replaces its points."""
     watched: dict[str, Watch] = field(default_factory=dict)
@@ -100,6 +102,13 @@ class Landmark:
             ends = (*low, bottom_of(self.box)), (*high, top_of(self.box))
             self._extent = self.box, np.array(ends)
         return self._extent[1]
+
+    def add_points(self, points: Array) -> None:
+        """Those that would make it too wide for its class are a neighbour's."""
+        if self.label in WIDEST and len(self.shape.points):
+            points = points[np.hypot(*(points - self.measured[:3]).T[:2]) < WIDEST[self.label] / 2]
+        self.shape.add(points)
+        self.refit()
 
     def refit(self) -> None:
         self.measured = self.box = self.shape.box()

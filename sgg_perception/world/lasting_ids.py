@@ -8,7 +8,7 @@ from math import dist
 
 import numpy as np
 
-from sgg_perception.geometry.class_facts import PARTS
+from sgg_perception.geometry.class_facts import PARTS, SECTIONAL
 from sgg_perception.graph import UNKNOWN
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.correspondence import overlapping
@@ -19,6 +19,8 @@ from sgg_perception.world.wholes import FURNITURE_SIZE
 
 LEAST_MOVE = 0.08
 """Metres. Less than this may be an error of the pose."""
+_MISPLACED = 0.1
+"""Metres by which pose and depth together may misplace a view from across a room."""
 _SAME_SIZE = 0.65
 _SIDE_THICKNESS = 0.1
 _ONE_BOX = 0.65
@@ -32,9 +34,14 @@ def admit(contents: Contents, newcomer: Landmark, nearby: Iterable[Landmark]) ->
     newcomer.crept = 0
     missing = [*contents.absent.values(), *(each for each in nearby if each.id and each.empty_for)]
     earlier = [each for each in missing if each.last_update < newcomer.last_update]
-    known = _most_alike(newcomer, [each for each in earlier if each.id in contents.objects])
+    settle(contents, newcomer)
+    known = _most_alike(
+        newcomer,
+        [each for each in earlier if each.id in contents.objects and _may_be_at(each, newcomer)],
+    )
+    if known is None and (twin := _misplaced_twin(contents, newcomer)):
+        return _merge(contents, twin, newcomer)
     if known is None:
-        settle(contents, newcomer)
         contents.publish(newcomer)
         return newcomer
     if known.status == "held":  # The camera sees it in the gripper.
@@ -62,31 +69,53 @@ def absorb_double(contents: Contents, landmark: Landmark) -> Landmark:
     """Two views may each have started an object before they overlapped. Returns the one left."""
     others = [other for other in contents.near(landmark, margin=0) if not other.empty_for]
     for other in overlapping(landmark, others):
-        if not _are_one(contents, landmark, other):
-            continue
-        keeper, lost = sorted((landmark, other), key=lambda each: each.id or float("inf"))
-        keeper.shape.add(lost.shape.points)
-        keeper.refit()
-        _take_labels(keeper, lost)
-        keeper.was_whole |= lost.was_whole
-        if lost.last_update > keeper.last_update:
-            keeper.last_update, keeper.last_seen_ns = lost.last_update, lost.last_seen_ns
-        if lost.id:
-            contents.record("merged", lost, into=keeper.id)
-        contents.drop(lost, heir=keeper.id)
-        contents.put(keeper)
-        contents.touch("points", keeper.id)
-        settle(contents, keeper)
-        return keeper
+        if _are_one(contents, landmark, other):
+            return _merge(contents, landmark, other)
     return landmark
+
+
+def _merge(contents: Contents, first: Landmark, second: Landmark) -> Landmark:
+    keeper, lost = sorted((first, second), key=lambda each: each.id or float("inf"))
+    keeper.add_points(lost.shape.points)
+    _take_labels(keeper, lost)
+    keeper.was_whole |= lost.was_whole
+    if lost.last_update > keeper.last_update:
+        keeper.last_update, keeper.last_seen_ns = lost.last_update, lost.last_seen_ns
+    if lost.id:
+        contents.record("merged", lost, into=keeper.id)
+    contents.drop(lost, heir=keeper.id)
+    contents.put(keeper)
+    contents.touch("points", keeper.id)
+    settle(contents, keeper)
+    return keeper
+
+
+def _misplaced_twin(contents: Contents, newcomer: Landmark) -> Landmark | None:
+    """What looks like a close neighbour, and was never seen beside it, is that neighbour."""
+    reach = _MISPLACED + diagonal(newcomer.measured) / 4
+    close = [
+        other
+        for other in contents.near(newcomer, margin=_MISPLACED)
+        if other.is_in_place
+        and other.id not in newcomer.seen_with
+        and dist(other.measured[:3], newcomer.measured[:3]) < reach
+    ]
+    return _most_alike(newcomer, close)
+
+
+def _may_be_at(known: Landmark, newcomer: Landmark) -> bool:
+    """What is held rests on nothing, unless it has yet to be lifted."""
+    is_resting = newcomer.on or newcomer.surface
+    is_elsewhere = dist(known.position, newcomer.position) > LEAST_MOVE
+    return not (known.status == "held" and is_resting and is_elsewhere)
 
 
 def _are_one(contents: Contents, landmark: Landmark, other: Landmark) -> bool:
     """Of two that overlap. If this frame shows them to be two, that is remembered."""
     if landmark.look.is_unlike(other.look):
         return False
-    # A model may outline one thing twice, as a basket and as the fruit in it.
-    if _have_one_box(landmark, other):
+    # A model may outline one thing twice: a basket and the fruit in it, or a shelf and its end.
+    if _have_one_box(landmark, other) or landmark.label == other.label in SECTIONAL:
         return True
     if other.id in landmark.apart_from or landmark.id in other.apart_from:
         return False

@@ -148,7 +148,7 @@ class Level:
         stopped = (rise > tolerance) & (rise < HEADROOM)
         obstacles = (offsets[:2, shown][:, stopped] * travel[stopped]).T + camera.origin[:2]
         self.bare[self._within(self.to_cells(obstacles))[0]] = False
-        self.is_raised |= grid.has_readings_under(self.height - 3 * SAME_HEIGHT)
+        self.is_raised |= grid.has_readings_under(self.height)
         x, y, w, h = cv2.boundingRect((self.evidence > 0).view(np.uint8))
         self._make_room(np.array([(x, y), (x + w - 1, y + h - 1)]))
         return True

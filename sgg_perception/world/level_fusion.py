@@ -114,7 +114,7 @@ def _new_level(view: Observation, levels: list[Level], turn: int) -> Level | Non
     if sizes.max() < _LEAST_SAMPLES or not _is_surface(spots[patch], heights[patch]):
         return None
     height = float(np.median(heights[patch]))
-    cell = _CELL if grid.has_readings_under(height - 3 * SAME_HEIGHT) else _FLOOR_CELL
+    cell = _CELL if grid.has_readings_under(height) else _FLOOR_CELL
     level = Level(height, cell, spots[patch].mean(0))
     # Far cells are sparse, and a long patch may not fit at once. The surface grows from its middle.
     level.include(spots[patch & (abs(spots - level.origin).max(1) < 2)])

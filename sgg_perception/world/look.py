@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from colorsys import rgb_to_hsv
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 
 import numpy as np
 
@@ -68,13 +69,7 @@ class Look:
 
     def are_like(self, cosines: Array, colours: Array) -> Array:
         """As `is_like`, for n cosines and n x 3 colours."""
-        own, (red, green, blue) = self.rgb + _DARK, colours.T + np.float32(_DARK)
-        light = (red + green + blue) / own.sum()
-        gaps = [
-            abs(each / light - mine) for each, mine in zip((red, green, blue), own, strict=True)
-        ]
-        tint = np.max(gaps, 0) / own.sum()
-        return np.asarray(_are_alike(cosines, tint, np.maximum(light, 1 / light)))
+        return np.asarray(_are_alike(cosines, *_colour_gaps(self.rgb.tolist(), colours.T)))
 
     def has_colour_of(self, other: Look) -> bool:
         return bool(_are_alike(0.0, *self._colour_gaps(other)))
@@ -101,10 +96,16 @@ class Look:
         vars(self).pop("sketch", None)
 
     def _colour_gaps(self, other: Look) -> tuple[float, float]:
-        own, theirs = (self.rgb + _DARK).tolist(), (other.rgb + _DARK).tolist()
-        first, second = sum(own), sum(theirs)
-        tint = max(abs(a / first - b / second) for a, b in zip(own, theirs, strict=True))
-        return tint, max(first / second, second / first)
+        tint, light = _colour_gaps(self.rgb.tolist(), other.rgb.tolist())
+        return float(tint), float(light)
+
+
+def _colour_gaps(first: Iterable[float], second: Iterable[float | Array]) -> tuple[Array, Array]:
+    """The gap in tint and the ratio of brightness, given the red, green and blue of each."""
+    own, theirs = ([channel + _DARK for channel in each] for each in (first, second))
+    own_sum, their_sum = sum(own), sum(theirs)
+    gaps = (abs(a / own_sum - b / their_sum) for a, b in zip(own, theirs, strict=True))
+    return reduce(np.maximum, gaps), np.maximum(own_sum / their_sum, their_sum / own_sum)
 
 
 @cache

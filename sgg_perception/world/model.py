@@ -10,7 +10,7 @@ import numpy as np
 
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.projection import Array
-from sgg_perception.spelling import composed
+from sgg_perception.teaching.labels import clean_label
 from sgg_perception.world import facing, finding
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.corrections import follow
@@ -25,7 +25,6 @@ from sgg_perception.world.upright_box import bottom_of
 from sgg_perception.world_state import FacingPose, FreePlace, WorldEvent, WorldObject, WorldState
 
 MOST_RESULTS = 10_000
-_LONGEST_LABEL = 200
 _FURTHEST = 1e8
 """Metres. No frame on Earth has greater coordinates."""
 _MOST_CAMERAS = 64
@@ -42,7 +41,6 @@ class World:
         self._fuse_objects = ObjectFusion(contents)
         self._links: dict[str, tuple[int, Links, Array]] = {}
         """For each camera, its epoch, the object of each node, and the drift not followed."""
-        self._eye: tuple[float, ...] = (0.0, 0.0)
 
     def update(self, view: Observation) -> None:
         contents, verdict = self.contents, view.update.verdict
@@ -53,7 +51,7 @@ class World:
             if not verdict.are_void:
                 contents.updates += 1
                 contents.stamp_ns = view.frame.stamp_ns
-                self._eye = tuple(view.camera.origin.tolist())
+                contents.eye = tuple(view.camera.origin.tolist())
                 fuse_levels(contents, view)
                 self._fuse_objects(view, links)
             contents.catalogue.keep_up()
@@ -129,7 +127,7 @@ class World:
                 on=on and self._landmark(on).id,
                 part_of=part_of and self._landmark(part_of).id,
                 like=self._landmark(like) if like else None,
-                near=self._eye if near is None else _checked_point(near),
+                near=self.contents.eye if near is None else _checked_point(near),
                 radius=radius,
                 gone=gone,
                 limit=limit,
@@ -195,7 +193,7 @@ class World:
             raise InputError(f"distance and robot_radius can be at most {facing.FURTHEST:g} metres")
         _check_limit(limit)
         with self.lock:
-            start = self._eye if near is None else _checked_point(near)
+            start = self.contents.eye if near is None else _checked_point(near)
             target = self._landmark(object_id)
             if target.status == "held":
                 raise InputError(f"{target.label} #{target.id} is held, and so has no place")
@@ -221,9 +219,7 @@ class World:
 
     def rename(self, object_id: int, label: str) -> WorldObject:
         """Give one object a label that stays, whatever the cameras say."""
-        label = composed(label.strip())
-        if not 0 < len(label) <= _LONGEST_LABEL or not label.isprintable():
-            raise InputError(f"a label must be 1 to {_LONGEST_LABEL} printable characters")
+        label = clean_label(label)
         with self.lock:
             landmark = self._landmark(object_id)
             landmark.label, landmark.is_renamed = label, True

@@ -42,7 +42,7 @@ class ObjectFusion:
         at_rest, started = [], 0
         for row, sighting in enumerate(sightings):
             landmark = matched.get(row)
-            if landmark in empty and _has_left(landmark, sighting):
+            if landmark and landmark in empty and _has_left(landmark, sighting):
                 landmark = None
             may_start = view.is_trusted and not sighting.is_moving and started < _STARTED_A_FRAME
             if landmark is None and may_start:
@@ -69,7 +69,10 @@ class ObjectFusion:
                 if landmark.id:
                     settle(contents, landmark)
                     links[sighting.node.id] = absorb_double(contents, landmark)
+        shown_ids = {landmark.id for landmark in matched.values()}
         for landmark, sighting in at_rest:
+            if not landmark.id:
+                landmark.seen_with |= shown_ids
             if not landmark.id and landmark.seen_for >= _REST_SECONDS:
                 landmark.label = landmark.elected()
                 known = absorb_double(contents, landmark)
@@ -107,8 +110,7 @@ class ObjectFusion:
         if landmark.is_guessed:
             landmark.shape, landmark.is_guessed = Shape(), False
         landmark.shape.carve(view.camera, sighting.outline)
-        landmark.shape.add(view.points_of(sighting))
-        landmark.refit()
+        landmark.add_points(view.points_of(sighting))
         landmark.views += 1
         share = 1 / min(landmark.views, 20)
         landmark.score += share * (sighting.node.score - landmark.score)
@@ -161,8 +163,7 @@ class ObjectFusion:
         self._unpublished = [e for e in self._unpublished if not e.id and e.status == "present"]
 
 
-def _has_left(landmark: Landmark | None, sighting: Sighting) -> bool:
+def _has_left(landmark: Landmark, sighting: Sighting) -> bool:
     """With its old points seen through, a whole sighting beside them is at a new place."""
-    assert landmark is not None
     shift = dist(centres(sighting.solid)[:2], landmark.measured[:2])
     return sighting.is_whole and shift > LEAST_MOVE and not landmark.is_guessed

@@ -11,7 +11,7 @@ import numpy as np
 from sgg_perception.boxes import share_inside
 from sgg_perception.detections import Detections
 from sgg_perception.frame import Frame
-from sgg_perception.geometry.class_facts import PERSON
+from sgg_perception.geometry.class_facts import PERSON, WIDEST
 from sgg_perception.geometry.projection import Array, DepthCamera
 from sgg_perception.geometry.surfaces import LevelGrid, level_grid
 from sgg_perception.graph import Node
@@ -84,7 +84,9 @@ class Observation:
         seen, ids = self.seen, self.update.ids
         solids = seen.solid
         usable = solids["valid"] & (solids["depth"] < REACH) & (seen.source != "surface")
-        lengths = np.hypot(*(solids["high"] - solids["low"]).T[:2])
+        sides = (solids["high"] - solids["low"]).T[:2]
+        lengths = np.hypot(*sides)
+        usable &= sides.max(0) <= [WIDEST.get(label, np.inf) for label in seen.label.tolist()]
         usable &= ~(seen.unknown & (lengths > _LARGEST_UNKNOWN)) & ~self._are_part_of_people()
         rows = [
             (row, node)

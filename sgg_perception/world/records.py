@@ -33,7 +33,7 @@ _SURFACE_ARRAYS = ("origin", "evidence", "bare")
 def encode(contents: Contents, kind: str, number: int) -> bytes | None:
     """None for a part that is no more."""
     if kind == "world":
-        return _packed(_picked(contents, _WORLD))
+        return _packed(_picked(contents, (*_WORLD, "eye")))
     if kind == "event" and (event := contents.history.get(number)):
         return _packed(asdict(event))
     if kind == "surface" and (level := contents.surfaces.get(number)):
@@ -65,6 +65,7 @@ def decode(rows: Iterable[tuple[str, int, bytes]]) -> Contents:
     values, _ = _unpacked(parts["world"][0])
     contents = Contents(values["frame"])
     vars(contents).update({name: values[name] for name in _WORLD})
+    contents.eye = values.get("eye", contents.eye)
     for number in parts["object"] | parts["points"]:
         landmark = _landmark(number, parts["object"][number], parts["points"][number])
         contents.objects[number] = landmark

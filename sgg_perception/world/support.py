@@ -8,6 +8,7 @@ from sgg_perception.geometry.class_facts import (
     CONTAINERS,
     FLOOR_STANDING,
     MOUNTED,
+    SECTIONAL,
     TABLES,
 )
 from sgg_perception.world.contents import Contents
@@ -24,7 +25,8 @@ _FEET = 0.25
 _CONTACT = 0.03
 _THINNEST_BASE = 0.025
 """Depth cannot tell what lies on a thinner thing from what lies beside it."""
-_OWNED_POINTS = 0.15
+_OWNED_POINTS, _OWNED_BY_SECTION = 0.15, 0.03
+"""The mask of a counter is mostly its front, and that of a couch its back."""
 _LONGEST_LEGS = 1.0
 
 
@@ -44,7 +46,8 @@ def choose_owner(contents: Contents, level: Level) -> None:
             1 + (landmark.label in FLOOR_STANDING) + 2 * (landmark.label in TABLES)
         )
         fit *= 1 + 0.3 * (landmark.id == level.owner)
-        if share > _OWNED_POINTS and fit > best:
+        is_its = share > (_OWNED_BY_SECTION if landmark.label in SECTIONAL else _OWNED_POINTS)
+        if is_its and fit > best:
             best, owner = fit, landmark
     if level.owner != (owner and owner.id):
         level.owner = owner.id if owner else None

@@ -121,17 +121,17 @@ class WorldFile:
 
     def _save(self) -> None:
         contents = self.world.contents
-        with self.world.lock:
-            parts, contents.unsaved = contents.unsaved, set()
-            if not parts:
-                return
-            rows = [(*part, encode(contents, *part)) for part in (*parts, ("world", 0))]
         try:
+            with self.world.lock:
+                parts, contents.unsaved = contents.unsaved or set(), set()
+                if not parts:
+                    return
+                rows = [(*part, encode(contents, *part)) for part in (*parts, ("world", 0))]
             with self._database as database:
                 database.executemany(_WRITE, [row for row in rows if row[2]])
                 deleted = [row[:2] for row in rows if not row[2]]
                 database.executemany("DELETE FROM parts WHERE kind = ? AND number = ?", deleted)
-        except sqlite3.Error as error:
+        except Exception as error:  # Any other would end the saving thread in silence.
             with self.world.lock:
                 contents.unsaved = parts.union(contents.unsaved or ())
             if not self.problem:

@@ -187,6 +187,7 @@ TOP = {**DESK, "support_z": 0.75}
         (TOP, {"supporters": {0: None, 1: None}}, True),
         (DESK, {"supporters": {0: None}}, False),
         (DESK, {"supporters": {1: None}}, False),
+        (DESK, {"supporters": {1: 2}}, False),
         (TOP, {"supporters": {1: 0}}, False),
     ],
 )

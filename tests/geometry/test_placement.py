@@ -165,6 +165,13 @@ def test_a_table_has_the_footprint_of_its_top_however_it_is_boxed(growth):
     assert found["dining table"].size[:2] == pytest.approx((1.4, 0.8), abs=0.1)
 
 
+def test_a_nameless_outline_may_own_a_table_top_and_never_the_floor():
+    assert "surface" not in by_label(graph_of(render([FLOOR, WALL, table("unknown"), CUP])))
+    crate = standing("crate", 0, 1.5, (0.2, 0.2, 0.2), base=0)
+    graph = graph_of(render([replace(FLOOR, label="unknown"), crate], target=crate.centre))
+    assert holds(graph, by_label(graph)["crate"].id, "on", by_label(graph)["surface"].id, "metric")
+
+
 def test_a_tray_that_fills_a_surface_is_not_that_surface():
     tray = standing("tray", 0, 1.5, (0.5, 0.4, 0.002))
     graph = graph_of(render([FLOOR, WALL, table("", size=(0.75, 0.6)), tray]))

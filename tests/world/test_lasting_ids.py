@@ -24,6 +24,8 @@ LARGE, SIDE = (0.8, 0.5, 0.6), (0.8, 0.02, 0.6)
         (("unknown", LARGE), ("unknown", (0.8, 0.5, 0.3)), {}, False),
         (("unknown", BOX), ("unknown", (0.3, 0.02, 0.3)), {}, False),
         (("chair", LARGE), ("chair", (0.4, 0.4, 0.3)), {"last_update": 1}, True),
+        (("cabinet", LARGE), ("cabinet", (0.3, 0.84, 0.5)), {}, True),
+        (("crate", LARGE), ("crate", (0.3, 0.84, 0.5)), {"last_update": 1}, False),
         (("bench", LARGE), ("chair", (0.4, 0.4, 0.5)), {"last_update": 1}, False),
     ],
 )
@@ -87,3 +89,30 @@ def test_an_object_has_not_moved_to_a_twin_that_was_there_before_it_left():
     twin = world.add("cup", (1, 0, 0), MUG, first_update=3)
     retire(world, mug)
     assert (mug.status, twin.status) == ("gone", "present")
+
+
+@pytest.mark.parametrize(
+    ("foot", "is_it"), [((0, 0, 0.75), True), ((0.3, 0, 1.1), True), ((0.3, 0, 0.75), False)]
+)
+def test_a_twin_that_stands_elsewhere_is_not_what_is_held(foot, is_it):
+    world = Layout()
+    world.table()
+    mug = world.add("cup", (0, 0, 0.75), MUG)
+    world.set_status(mug, "held")
+    assert (admit(world, world.unpublished("cup", foot, MUG, last_update=1), []) is mug) == is_it
+
+
+@pytest.mark.parametrize(
+    ("x", "rgb", "seen_with", "is_it"),
+    [
+        (0.11, GREY, (), True),
+        (0.11, GREY, (1,), False),
+        (0.11, RED, (), False),
+        (0.2, GREY, (), False),
+    ],
+)
+def test_a_close_twin_is_one_only_once_a_frame_has_shown_both(x, rgb, seen_with, is_it):
+    world = Layout()
+    mug = world.add("cup", HERE, MUG)
+    newcomer = world.unpublished("cup", (x, 0, 0), MUG, rgb, seen_with=set(seen_with))
+    assert (admit(world, newcomer, [mug]) is mug) == is_it

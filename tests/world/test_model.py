@@ -211,6 +211,7 @@ def test_finding_renaming_and_removing(room):
         (lambda: world.find(colour="teal"), "no colour 'teal'"),
         (lambda: world.find(near=(np.nan, 0)), "a point is"),
         (lambda: world.rename(mug.id, " "), "a label must"),
+        (lambda: world.rename(mug.id, "12"), "cannot be a label"),
         (lambda: world.put_down(mug.id, (0, 0, 0)), "is not held"),
         (lambda: world.free_places((0.1, -1), on=mug.on), "width must"),
         (lambda: world.free_places((0.1, 0.1), on=mug.id), "no level top"),

@@ -11,6 +11,7 @@ from sgg_perception.world.contents import Contents
 from sgg_perception.world.model import World
 from sgg_perception.world.vacancy import seen_empty
 from tests.geometry.rendering import FLOOR, WALL, Thing, standing, table
+from tests.world.layouts import Layout, skin
 from tests.world.rooms import GREEN, MUG, ROOM, Room, moved
 
 
@@ -163,3 +164,20 @@ def test_a_place_that_looks_empty_now_and_then_is_not():
     for _ in range(6):
         feed(feed(world, view_of(*ROOM), 1), view_of(*ROOM, replace(MUG, label="")), 4)
     assert "cup" in labels(world)
+
+
+def test_twins_that_stand_side_by_side_are_two():
+    world = feed(world_of(*ROOM, MUG), view_of(*ROOM, MUG, moved(MUG, -0.19, 1.4)))
+    assert labels(world) == ["cup", "cup", "dining table"]
+
+
+@pytest.mark.parametrize(("length", "enters"), [(0.6, ["chair"]), (1.3, [])])
+def test_a_row_of_chairs_is_no_chair(length, enters):
+    assert labels(world_of(FLOOR, Thing("chair", (0, 1.8, 0.4), (length, 0.4, 0.8)))) == enters
+
+
+@pytest.mark.parametrize(("label", "length"), [("chair", 0.5), ("bench", 1.5)])
+def test_a_chair_does_not_grow_into_its_neighbours(label, length):
+    landmark = Layout().add(label, (0, 0, 0), (0.5, 0.5, 0.8))
+    landmark.add_points(skin((0.5, 0, 0), (1.5, 0.5, 0.8)))
+    assert landmark.box[3] == pytest.approx(length, abs=0.26)

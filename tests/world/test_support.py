@@ -1,7 +1,7 @@
 import pytest
 
 from sgg_perception.world.support import choose_owner, settle
-from tests.world.layouts import RED, Layout
+from tests.world.layouts import RED, Layout, skin
 
 MUG, BOX = (0.1, 0.1, 0.1), (0.3, 0.3, 0.2)
 
@@ -127,6 +127,15 @@ def test_whose_top_a_surface_is(blocks, owner):
     cup = world.add("cup", (0.4, 0.4, 0.75), MUG)
     choose_owner(world, top)
     assert top.owner == cup.on == owner
+
+
+@pytest.mark.parametrize(("label", "owns"), [("counter", True), ("chair", False)])
+def test_a_counter_that_was_outlined_from_its_front_owns_its_top(label, owns):
+    world, points = Layout(), skin((0, 0, 0), (1, 1, 0.75))
+    world.add(label, None, None, points=points[(points[:, 2] < 0.7) | (points[:, 1] < -0.3)])
+    top = world.surface((0, 0, 0.75), (1, 1))
+    choose_owner(world, top)
+    assert bool(top.owner) == owns
 
 
 def test_a_surface_does_not_change_hands_between_equals():

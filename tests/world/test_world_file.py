@@ -54,6 +54,7 @@ def sgg(*arguments):
 def test_a_restart_keeps_everything_and_notices_what_changed_meanwhile(saved, path):
     room, before = Room(world_file=str(path)), saved[1]
     assert (room.world.state(), room.world.events()) == (before.state(), before.events())
+    assert room.world.find(radius=1.5) == before.find(radius=1.5) != []
     mug = room.at(MUG)
     assert room.world.picture(mug.id) == before.picture(mug.id) != b""
     ask = {"footprint": (0.1, 0.1), "on": mug.on}
@@ -125,6 +126,14 @@ def test_a_save_that_fails_is_reported_and_made_up_for(path, caplog):
     run_sql(path, "DROP TRIGGER full")
     file.close()
     assert read_world(path).get(1).label == "kept"
+
+
+def test_a_part_that_cannot_be_encoded_is_reported(path):
+    file = WorldFile(path, "map", "detr")
+    file.world.contents.objects[1].votes = {"cup": {"not", "json"}}
+    file.world.rename(1, "kept")
+    with pytest.raises(InputError, match="cannot be saved"):
+        file.close()
 
 
 def test_show_prints_and_draws_it(path, tmp_path):
