@@ -21,7 +21,8 @@ from tests.tracking.switches import SWITCHES
 
 USUAL = "people", "bags", "bags, every 4th frame", "bags, colour only"
 MEANT_FOR = {
-    "lead behind an occluder": ["people, behind pillars"],
+    "velocity from both sides": [*USUAL, "people, behind pillars"],
+    "lead behind an occluder": [*USUAL, "people, behind pillars"],
     "depth veto": ["bags, with stand-ins"],
     "re-identification": ["bags, with moves"],
     "level surfaces": ["bags, with surfaces"],
