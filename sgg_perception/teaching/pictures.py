@@ -11,6 +11,7 @@ from sgg_perception.detections import Array
 from sgg_perception.errors import InputError
 from sgg_perception.masks import paste, window_of
 from sgg_perception.sensors.encodings import decode_picture
+from sgg_perception.teaching.colours import colour_gaps
 from sgg_perception.teaching.store import MASK_SIDE, Picture, packed, unpacked
 
 _LONGEST, _MARGIN = 224, 0.15
@@ -25,8 +26,6 @@ _VIEWS = (
     (0, False, 0.55, True),
 )
 """Quarter turns, whether it is mirrored, the share of a cell that it fills, whether it is grey."""
-_DARK = 20.0
-"""Added to each channel, as the tint of what is nearly black is noise."""
 _OTHER_TINT, _OTHER_LIGHT = 0.07, 2.2
 
 
@@ -123,8 +122,5 @@ def colour_of(rgb: Array, box: Array, soft_mask: Array | None) -> Array:
 
 def colours_agree(first: Array, second: Array) -> Array:
     """Whether two (..., 3) colours can be of one thing, in another light or exposure."""
-    first, second = first + _DARK, second + _DARK
-    lights = first.sum(-1, keepdims=True), second.sum(-1, keepdims=True)
-    tint = abs(first / lights[0] - second / lights[1]).max(-1)
-    light = (np.maximum(*lights) / np.minimum(*lights))[..., 0]
+    tint, light = colour_gaps(np.moveaxis(first, -1, 0), np.moveaxis(second, -1, 0))
     return np.asarray((tint < _OTHER_TINT) & (light < _OTHER_LIGHT))

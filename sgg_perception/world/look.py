@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from colorsys import rgb_to_hsv
 from dataclasses import dataclass, field
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 
 import numpy as np
 
 from sgg_perception.geometry.projection import Array
+from sgg_perception.teaching.colours import colour_gaps
 
 _HUES = {
     "red": 14,
@@ -29,8 +29,6 @@ _STRANGER, _DOUBTFUL, _ALIKE = 0.1, 0.5, 0.7
 _SAME_TINT, _OTHER_TINT = 0.08, 0.2
 _SAME_LIGHT, _OTHER_LIGHT = 1.6, 2.8
 """Ratios of brightness. A camera's exposure alone can double it."""
-_DARK = 20.0
-"""Added to each channel, as the tint of what is nearly black is noise."""
 
 
 @dataclass(eq=False)
@@ -69,7 +67,7 @@ class Look:
 
     def are_like(self, cosines: Array, colours: Array) -> Array:
         """As `is_like`, for n cosines and n x 3 colours."""
-        return np.asarray(_are_alike(cosines, *_colour_gaps(self.rgb.tolist(), colours.T)))
+        return np.asarray(_are_alike(cosines, *colour_gaps(self.rgb.tolist(), colours.T)))
 
     def has_colour_of(self, other: Look) -> bool:
         return bool(_are_alike(0.0, *self._colour_gaps(other)))
@@ -96,16 +94,8 @@ class Look:
         vars(self).pop("sketch", None)
 
     def _colour_gaps(self, other: Look) -> tuple[float, float]:
-        tint, light = _colour_gaps(self.rgb.tolist(), other.rgb.tolist())
+        tint, light = colour_gaps(self.rgb.tolist(), other.rgb.tolist())
         return float(tint), float(light)
-
-
-def _colour_gaps(first: Iterable[float], second: Iterable[float | Array]) -> tuple[Array, Array]:
-    """The gap in tint and the ratio of brightness, given the red, green and blue of each."""
-    own, theirs = ([channel + _DARK for channel in each] for each in (first, second))
-    own_sum, their_sum = sum(own), sum(theirs)
-    gaps = (abs(a / own_sum - b / their_sum) for a, b in zip(own, theirs, strict=True))
-    return reduce(np.maximum, gaps), np.maximum(own_sum / their_sum, their_sum / own_sum)
 
 
 @cache
