@@ -25,8 +25,8 @@ class Unflagged(Patches):
         pass
 
 
-def write_table_bag(path, frames=FRAMES):
-    eyes = [(0.01 * step, 0.2, 1.4) for step in range(frames)]
+def write_table_bag(path):
+    eyes = [(0.01 * step, 0.2, 1.4) for step in range(FRAMES)]
     rendered([FLOOR, _DIM_WALL, _TABLE, MUG], eyes, period_ms=200, width=160).write(path)
     return path
 

@@ -8,9 +8,11 @@ from uuid import uuid4
 
 import pytest
 
+from sgg_perception.config import Config
 from sgg_perception.integration.topics import ATTACHED_OBJECT, COLLISION_OBJECT
 from sgg_perception.ros.harness import Harness
 from sgg_perception.ros.message_types import TYPES
+from sgg_perception.ros.replay import replay
 from tests.offline.table_bag import write_table_bag
 from tests.ros.bags import tenths, write_bag
 from tests.ros.support import EVERYTHING, IMAGE, PATCHES, image, labels, listen
@@ -62,11 +64,12 @@ def test_a_bag_is_played_on_simulated_time(tmp_path):
 def test_the_world_of_a_bag_reaches_moveit(tmp_path):
     if missing := TYPES.why_missing(COLLISION_OBJECT):
         pytest.skip(missing)
-    bag = write_table_bag(tmp_path / "room.mcap", frames=40)
+    bag = write_table_bag(tmp_path / "room.mcap")
     options = "target_frame:=map", "moveit:=true", "gripper_link:=hand", "touch_links:=left,right"
-    with launched("bringup.launch.py", f"bag:={bag}", *options) as live:
+    with launched("bringup.launch.py", "sync_wait:=2", *options) as live:
         attached = listen(live, "attached_collision_object", ATTACHED_OBJECT)
         added = listen(live, "collision_object", COLLISION_OBJECT)
+        assert all(reply.graph for reply in replay(live, bag, Config(sync_wait=2)))
         live.wait_until(lambda: {each.type.key for each in added} >= {"cup", "dining table"})
         live.client.hold(live.client.find_objects("cup")[0].id)
         live.wait_until(lambda: attached)
