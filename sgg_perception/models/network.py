@@ -12,7 +12,7 @@ from sgg_perception.models.heads.region_selection import Selection
 from sgg_perception.models.heads.trained import Appearances, Heads
 from sgg_perception.models.heads.user_classes import UserClasses
 from sgg_perception.models.protocol import Regions
-from sgg_perception.models.relations.predictor import RelationModel
+from sgg_perception.models.relations.predictor import RelationModel, stated_predicates
 
 
 class SceneNetwork(nn.Module):
@@ -59,8 +59,7 @@ class SceneNetwork(nn.Module):
         chosen, appearances, predicate_probs = self.look(images, maps, source_sizes)
         if self.heads.pairs is not None and appearances is not None:
             logits = self.heads.pairs(predicate_probs, chosen.boxes, *appearances)
-            apart = 1 - torch.eye(self.regions, device=images.device)
-            predicate_probs = logits.softmax(-1)[..., :-1] * apart[..., None]
+            predicate_probs = stated_predicates(logits.softmax(-1))
         middle = maps["detr.stride16"]
         absent = chosen.boxes.new_zeros(*chosen.boxes.shape[:2], 0, 0)
         return Regions(

@@ -124,7 +124,6 @@ class RelationModel(nn.Module):
         (B, n) has beyond the sum of `class_probs` (B, n, C) is the weight of "unknown". The result
         holds given that both ends are objects.
         """
-        count = boxes.shape[1]
         unknown = (objectness[..., None] - class_probs.sum(-1, keepdim=True)).clamp(min=1e-6)
         mixture = torch.cat([class_probs, unknown], -1) @ self.merge
         objectness = mixture.sum(-1)
@@ -135,9 +134,13 @@ class RelationModel(nn.Module):
             size = image_size.reshape(-1, 2).to(boxes.dtype)
             logits = self.network(boxes, size, mixture @ self.names, probs, objectness)
             probs = logits.softmax(-1)
-        apart = 1 - torch.eye(count, device=boxes.device)
-        result: Tensor = probs[..., :-1] * apart[..., None]
-        return result
+        return stated_predicates(probs)
+
+
+def stated_predicates(probs: Tensor) -> Tensor:
+    """(B, n, n, P + 1) less the last, "no relation", and with 0 from a region to itself."""
+    apart = 1 - torch.eye(probs.shape[1], device=probs.device)
+    return probs[..., :-1] * apart[..., None]
 
 
 def load_relation_model(path: str, classes: Sequence[str]) -> RelationModel:
