@@ -1,7 +1,8 @@
-"""Teaching from five examples a class: `python -m benchmarks.teaching DATA [tools|rooms|doors]`.
+"""Teaching from five examples a class: `python -m benchmarks.teaching DATA [tools] [rooms]`.
 
-The examples are those that `sgg teach --annotations` takes from the set's `train`. Every true
-object counts, and is found where a published node with its label overlaps it by an IoU of 0.5.
+The examples are those that `sgg teach --annotations` takes. Every true object counts, and is found
+where a published node with its label overlaps it by an IoU of 0.5. `--classes FILE` also scores
+what `sgg train classes DATA/tools --out FILE` wrote.
 """
 
 import argparse
@@ -19,28 +20,13 @@ from sgg_perception.evaluation.aliases import Names
 from sgg_perception.evaluation.objects import known_ap
 from sgg_perception.io.annotations import read_annotations
 from sgg_perception.io.inputs import read_annotated
+from sgg_perception.models.loading import load_model
 from sgg_perception.offline.lessons import Lessons
 from sgg_perception.teaching.store import LessonFile, packed, unpacked
 from sgg_perception.teaching.taught_objects import MAX_EXAMPLES
-from sgg_perception.training.classes.held_out import count_right, objects_in
+from sgg_perception.training.classes.held_out import count_right, objects_in, score_table
 
-ROOMS = (
-    "picture",
-    "pillow",
-    "floor mat",
-    "lamp",
-    "box",
-    "door",
-    "cabinet",
-    "curtain",
-    "window",
-    "blinds",
-)
-SETS = {
-    "tools": ("tools", "test", None),
-    "rooms": ("nyu", "val", ROOMS),
-    "doors": ("doors", "test", ("door", "cabinet door", "handle")),
-}
+ROOMS = "picture,pillow,floor mat,lamp,box,door,cabinet,curtain,window,blinds"
 
 
 class Remembering:
@@ -48,7 +34,7 @@ class Remembering:
 
     def __init__(self, model):
         self._model, self._last, self.seconds = model, (None, None), []
-        for name in ("classes", "predicates", "engine", "descriptor_space"):
+        for name in ("classes", "predicates", "engine", "descriptor_space", "trained_classes"):
             setattr(self, name, getattr(model, name))
 
     def __call__(self, frame):
@@ -59,17 +45,28 @@ class Remembering:
         return self._last[1]
 
 
-def graphs_of(pipelines, images):
-    """For each pipeline its graphs, and its seconds for each image besides the model's."""
-    graphs, seconds = ([[] for _ in pipelines] for _ in range(2))
+def task(data, name, split):
+    """The labels, the annotations to teach them from, and the images to score."""
+    if name == "rooms":  # The shipped heads were trained on nyu/train.
+        rooms = read_annotations(data / "nyu" / "val.json")
+        others = [image for number, image in enumerate(rooms.images) if number % 3]
+        return ROOMS.split(","), replace(rooms, images=rooms.images[::3]), others
+    source = read_annotations(data / "tools" / "train.json")
+    labels = [label for label, _ in objects_in(source.images).most_common(10)]
+    return labels, source, read_annotations(data / "tools" / f"{split}.json").images
+
+
+def results_of(runs, model, images):
+    """For each run its results, and its seconds for each image besides the model's."""
+    results, seconds = ([[] for _ in runs] for _ in range(2))
     for image in images:
         frame = read_annotated(image, Config().max_megapixels)
-        pipelines[0].model(frame)
-        for number, pipeline in enumerate(pipelines):
+        model(frame)
+        for number, run in enumerate(runs):
             start = process_time()
-            graphs[number].append(pipeline(frame))
+            results[number].append(run(frame))
             seconds[number].append(process_time() - start)
-    return graphs, seconds
+    return results, seconds
 
 
 def print_found(title, graphs, images, labels):
@@ -79,7 +76,17 @@ def print_found(title, graphs, images, labels):
         figures[label] = *count_right(own, images), objects_in(images)[label]
     right, published, true = np.sum(list(figures.values()), 0)
     print(f"{title}: {right / true:.1%} of {true} found, precision {right / max(published, 1):.1%}")
-    print("  " + ", ".join(f"{k} {found} of {count}" for k, (found, _, count) in figures.items()))
+    print("  " + ", ".join(f"{k} {r}/{p} of {t}" for k, (r, p, t) in figures.items()), flush=True)
+
+
+def print_known_ap(pipelines, model, images):
+    graphs, _ = results_of(list(pipelines.values()), model, images)
+    for title, own in zip(pipelines, graphs, strict=True):
+        score = 100 * known_ap(own, images, Names(CLASSES))["ap"]
+        added = sum(
+            n.source == "taught" or n.label in model.trained_classes for g in own for n in g.nodes
+        )
+        print(f"COCO, {title}: known AP {score:.1f}; {added} nodes have a new label", flush=True)
 
 
 def fill(source, path):
@@ -95,46 +102,58 @@ def fill(source, path):
     LessonFile(path).write(copies)
 
 
+def teach(config, model, labels, source):
+    lessons = Lessons(config, "kind")
+    lessons.pipeline = Pipeline(config, model=model)
+    for label in labels:
+        lessons.add_annotated(label, source, 5)
+    lessons.save()
+    print(list(lessons.results())[-1], flush=True)
+    return lessons.pipeline
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the public data sets")
-    parser.add_argument("set", nargs="?", choices=SETS, default="tools")
-    parser.add_argument("--split", choices=("val", "test"))
+    parser.add_argument("sets", nargs="*", metavar="tools|rooms")
+    parser.add_argument("--split", choices=("val", "test"), default="test", help="of tools")
     parser.add_argument("--coco", action="store_true", help="also the known AP on coco128")
-    parser.add_argument("--keep", type=Path, help="a taught file to use and keep")
+    parser.add_argument("--classes", metavar="FILE")
     options = parser.parse_args()
-    name, split, labels = SETS[options.set]
-    source = options.data / name / "train.json"
-    commonest = objects_in(read_annotations(source).images).most_common(10)
-    labels = labels or [label for label, _ in commonest]
+    coco = read_annotations(options.data / "coco128" / "test.json").images
     with TemporaryDirectory() as folder:
-        files = [f"{folder}/none.json", str(options.keep or f"{folder}/five.json")]
-        lessons = Lessons(Config(taught_file=files[1], threads=1), "kind")
-        model = Remembering(lessons.pipeline.model)
-        if not lessons.pipeline.teacher.examples:
-            for label in labels:
-                lessons.add_annotated(label, source, 5)
-            lessons.save()
-            print(list(lessons.results())[-1])
-        fill(LessonFile(files[1]), full := f"{folder}/full.json")
-        pipelines = [
-            Pipeline(Config(taught_file=f, threads=1), model=model) for f in (*files, full)
-        ]
 
-        images = read_annotations(options.data / name / f"{options.split or split}.json").images
-        (before, after, _), seconds = graphs_of(pipelines, images)
-        print_found("untaught", before, images, labels)
-        print_found("taught", after, images, labels)
-        plain, five, most = (median(np.add(own, model.seconds)) for own in seconds)
-        print(
-            f"a frame takes {1e3 * plain:.0f} ms of CPU; {five / plain - 1:+.1%} with these "
-            f"examples, and {most / plain - 1:+.1%} with {MAX_EXAMPLES}"
-        )
+        def config(name, **settings):
+            return Config(taught_file=f"{folder}/{name}.json", threads=1, **settings)
+
+        model = Remembering(load_model(config("none")))
+        pipelines = {"untaught": Pipeline(config("none"), model=model)}
+        for name in options.sets:
+            labels, source, images = task(options.data, name, options.split)
+            pipelines[name] = teach(config(name), model, labels, source)
+            fill(LessonFile(config(name).taught_file), config("full").taught_file)
+            runs = pipelines["untaught"], pipelines[name], Pipeline(config("full"), model=model)
+            (before, after, _), seconds = results_of(runs, model, images)
+            print_found(f"{name}, untaught", before, images, labels)
+            print_found(f"{name}, taught", after, images, labels)
+            plain, five, most = (median(own) + median(model.seconds) for own in seconds)
+            print(
+                f"a frame takes {1e3 * plain:.0f} ms of CPU; {five / plain - 1:+.1%} with these "
+                f"examples, and {most / plain - 1:+.1%} with {MAX_EXAMPLES}"
+            )
         if options.coco:
-            images = read_annotations(options.data / "coco128" / "test.json").images
-            graphs, _ = graphs_of(pipelines[:2], images)
-            before, after = (100 * known_ap(own, images, Names(CLASSES))["ap"] for own in graphs)
-            print(f"known AP of what is published on coco128: {before:.1f}, then {after:.1f}")
+            print_known_ap(pipelines, model, coco)
+        if options.classes:
+            settings = config("none", classes_file=options.classes)
+            model = Remembering(load_model(settings))
+            trained = Pipeline(settings, model=model)
+            _, source, images = task(options.data, "tools", options.split)
+            (both,), _ = results_of([trained.with_candidates], model, images)
+            (published, uncut), counts = zip(*both, strict=True), objects_in(source.images)
+            print(score_table(uncut, images, counts))
+            print_found("tools, trained", published, images, counts)
+            if options.coco:
+                print_known_ap({"trained": trained}, model, coco)
 
 
 if __name__ == "__main__":

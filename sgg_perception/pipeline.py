@@ -71,6 +71,7 @@ class Pipeline:
         self._reads_pixels: bool = getattr(self.model, "reads_pixels", True)
         self._prepare = FramePreparer(self.config.only(SensorSettings), may_turn=self._reads_pixels)
         self.reconfigure(self.config)
+        self.scene.taught.classes = self.model.classes
         self.teacher = Teacher(
             self.scene.taught,
             self._see,

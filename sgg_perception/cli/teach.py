@@ -93,6 +93,7 @@ def command(
         taught.forget(label)
         return click.echo(f"Forgot {label}.")
 
+    from sgg_perception.io.datasets import read_split
     from sgg_perception.offline.lessons import Lessons
 
     label = None if label is None else clean_label(label)
@@ -101,7 +102,7 @@ def command(
     if check:
         return _check(lessons.pipeline, stored)
     if annotations:
-        lessons.add_annotated(label, annotations, examples)
+        lessons.add_annotated(label, read_split(annotations, ["train"]), examples)
     elif group and label:
         lessons.add_group(label, group, without)
     elif label:

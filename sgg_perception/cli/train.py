@@ -39,7 +39,7 @@ def command() -> None:
 )
 @weights_option
 @force_option
-@click.option("--steps", default=250, type=click.IntRange(1), help="The time grows with them.")
+@click.option("--steps", default=100, type=click.IntRange(1), help="The time grows with them.")
 @seed_option
 @with_config
 def classes(

@@ -58,6 +58,7 @@ def command(
     from sgg_perception.offline.unknowns import earlier_groups, unknown_sightings, write_groups
     from sgg_perception.pipeline import Pipeline
     from sgg_perception.spelling import counted
+    from sgg_perception.teaching.unknown_groups import grouped
 
     earlier, problems = earlier_groups(out, force), list[InputError]()
     inputs = [
@@ -65,18 +66,18 @@ def command(
     ]
     pipeline = Pipeline(config.updated({"classes": (), "ignore_classes": (), "world_file": ""}))
     frames = tqdm(read_inputs(inputs, config, selection), unit=" frames", disable=None, leave=False)
-    sightings = unknown_sightings(pipeline, frames, every, problems.append)
+    sample, sightings = unknown_sightings(pipeline, frames, every, problems.append)
     for problem in problems:
         click.echo(problem, err=True)
-    if problems and not sightings.count:
+    if problems and not sightings:
         raise SystemExit(1)
-    groups = sightings.groups(pipeline.teacher.best_space, likeness)
+    groups = grouped(sample, sightings, pipeline.teacher.best_space, likeness)
     large = [group for group in groups if group.sightings >= least]
     sheets = write_groups(out, large, earlier)
     for sheet, group in zip(sheets, large, strict=True):
         click.echo(f"{sheet}: {counted(group.sightings, 'sighting')}")
     click.echo(
-        f"{counted(sightings.count, 'sighting')} of unknown objects made "
+        f"{counted(sightings, 'sighting')} of unknown objects made "
         f"{counted(len(large), 'group')}, and {len(groups) - len(large)} more of under {least} "
         "sightings (see --least)."
     )

@@ -96,7 +96,7 @@ def evaluate_model(
             )
         published.append(graph)
         candidates.append(uncut)
-    known = (*classes, *pipeline.scene.taught.labels())
+    known = (*classes, *pipeline.scene.taught.current_names())
     return {"candidates": score(candidates, known), "published": score(published, known)}
 
 
@@ -114,7 +114,7 @@ def build_world(
         raise InputError(
             f"there is no world to score: no frame has depth and a pose in {config.target_frame}"
         )
-    return pipeline.world.state(), (*pipeline.model.classes, *pipeline.scene.taught.labels())
+    return pipeline.world.state(), (*pipeline.model.classes, *pipeline.scene.taught.current_names())
 
 
 def _fresh_pipeline(config: Config) -> Pipeline:

@@ -33,10 +33,7 @@ class _BareNetwork(SceneNetwork):
 
 
 class _BareBundle(Bundle):
-    def network(self) -> SceneNetwork:
-        network = super().network()
-        network.__class__ = _BareNetwork
-        return network
+    network_class = _BareNetwork
 
 
 class BareBackbones:

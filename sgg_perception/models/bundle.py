@@ -19,6 +19,8 @@ from sgg_perception.models.relations.predictor import SHIPPED_RELATIONS, load_re
 class Bundle:
     """Making one reads only the small files, as a start from the cache needs no backbone."""
 
+    network_class = SceneNetwork
+
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         shipped = shipped_heads(settings.quality), SHIPPED_RELATIONS, SHIPPED_STATISTICS
@@ -69,7 +71,7 @@ class Bundle:
 
     def network(self) -> SceneNetwork:
         """A new one, in float32 on the CPU."""
-        return SceneNetwork(
+        return self.network_class(
             load_detr(self.folders["detr"]),
             load_dinov2(self.folders["dinov2"]) if "dinov2" in self.folders else None,
             deepcopy(self.heads),

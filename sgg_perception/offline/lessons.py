@@ -14,9 +14,10 @@ from sgg_perception.boxes import SAME_OBJECT_IOU, iou, node_boxes
 from sgg_perception.config import Config
 from sgg_perception.detections import Array
 from sgg_perception.errors import InputError
-from sgg_perception.io.datasets import read_split
+from sgg_perception.io.annotations import Annotations
 from sgg_perception.io.inputs import read_annotated, read_photo
 from sgg_perception.pipeline import Pipeline
+from sgg_perception.spelling import snake_case
 from sgg_perception.teaching.examples import annotated_boxes, main_object
 from sgg_perception.teaching.store import Example, LessonFile, Role
 from sgg_perception.teaching.taught_objects import check_count
@@ -58,8 +59,7 @@ class Lessons:
         except InputError as error:
             raise InputError(f"{path}: {error}; nothing was taught") from error
 
-    def add_annotated(self, label: str | None, path: Path, count: int) -> None:
-        annotations = read_split(path, ["train"])
+    def add_annotated(self, label: str | None, annotations: Annotations, count: int) -> None:
         boxed = {
             name
             for image in annotations.images
@@ -67,7 +67,7 @@ class Lessons:
             if not crowd
         }
         if not boxed:
-            raise InputError(f"{path} has no boxes")
+            raise InputError("the annotations have no boxes")
         wanted = [
             (name, boxes)
             for name in ([label] if label else sorted(boxed))
@@ -83,7 +83,7 @@ class Lessons:
                     self._shown.append(_Shown(example, image.path, box))
                     break
         if missed := {name for name, _ in wanted} - {one.example.label for one in self._shown}:
-            raise InputError(f"{path}: no object was found in any box of class {min(missed)!r}")
+            raise InputError(f"no object was found in any box of class {min(missed)!r}")
 
     def add_group(self, label: str, sheet: Path, without: Collection[int]) -> None:
         file = LessonFile(str(sheet.with_suffix(".json")))
@@ -113,7 +113,7 @@ class Lessons:
                 assert box is not None
                 fits = iou(box[None], node_boxes(nodes))[0] >= SAME_OBJECT_IOU
                 names = [node.label for node, fit in zip(nodes, fits, strict=True) if fit]
-                has_label = example.label.casefold() in map(str.casefold, names)
+                has_label = snake_case(example.label) in map(snake_case, names)
                 right += has_label != (self._role == "not")
                 place = " ".join(f"{side:.0f}" for side in box)
                 now = example.label if has_label else names[0] if names else "not found"

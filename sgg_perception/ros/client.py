@@ -123,15 +123,15 @@ class SceneClient:
 
     def teach(self, node_id: int, label: str, epoch: int = 0) -> None:
         """Name a node. Give its graph's epoch, and an id from before a reset is refused."""
-        self._call(Teach, node_id=node_id, label=label, epoch=epoch)
+        self._call(Teach, label=label, **_node(node_id, epoch))
 
     def teach_instance(self, node_id: int, label: str, epoch: int = 0) -> None:
         """As `teach`, but the name is for this one thing, and not for others of its kind."""
-        self._call("teach_instance", node_id=node_id, label=label, epoch=epoch)
+        self._call("teach_instance", label=label, **_node(node_id, epoch))
 
     def teach_not(self, node_id: int, label: str, epoch: int = 0) -> None:
         """Say that a node, and what looks like it, is not `label`."""
-        self._call("teach_not", node_id=node_id, label=label, epoch=epoch)
+        self._call("teach_not", label=label, **_node(node_id, epoch))
 
     def taught(self) -> list[str]:
         return list(self._call(ListTaught).labels)
@@ -237,8 +237,7 @@ class SceneClient:
 
     def object_of(self, node_id: int, epoch: int = 0) -> WorldObject:
         """The world's object that a node of this camera's graph shows."""
-        node_id = _count("node_id", node_id)
-        response = self._call(GetObject, node_id=node_id, graph_topic=self._topic, epoch=epoch)
+        response = self._call(GetObject, graph_topic=self._topic, **_node(node_id, epoch))
         return object_from_message(response.object)
 
     def object_points(self, object_id: int) -> list[Vector]:
@@ -289,11 +288,15 @@ class SceneClient:
         return response
 
 
-def _count(name: str, value: int, least: int = 0) -> int:
+def _count(name: str, value: int, least: int = 0, bits: int = 32) -> int:
     """rclpy aborts the process on a field that its type cannot hold."""
-    if not (isinstance(value, Integral) and least <= int(value) < 2**32):
+    if not (isinstance(value, Integral) and least <= int(value) < 2**bits):
         raise InputError(f"{name} must be a whole number from {least} on, not {value!r}")
     return int(value)
+
+
+def _node(node_id: int, epoch: int) -> dict[str, int]:
+    return {"node_id": _count("node_id", node_id), "epoch": _count("epoch", epoch, bits=64)}
 
 
 def _id(object_id: int) -> int:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -45,8 +44,6 @@ class CameraServices:
         self._camera = camera
         self._scene = scene
         self._worker = worker
-        self._taught: tuple[object, Collection[str]] = None, ()
-        """The taught file's revision, and its labels."""
         camera.latest.why_outdated = Freshness(
             camera.tally,
             lambda: node.get_clock().now().nanoseconds,
@@ -112,10 +109,7 @@ class CameraServices:
     def vocabulary(self) -> Vocabulary:
         pipeline, taught = self._worker.pipeline, self._scene.taught
         assert pipeline is not None
-        if (revision := taught.file.revision()) != self._taught[0]:
-            with suppress(InputError):  # As in the scene, a damaged file leaves the earlier labels.
-                self._taught = revision, taught.labels()
-        labels = {*pipeline.model.classes, UNKNOWN, SURFACE, *self._taught[1]}
+        labels = {*pipeline.model.classes, UNKNOWN, SURFACE, *taught.current_names()}
         config = pipeline.config
         shown = set(config.classes or labels) - set(config.ignore_classes)
         image, metric = (

@@ -1,9 +1,11 @@
 """Which names a user may give to objects."""
 
+from collections.abc import Iterable
+
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.placement import SURFACE
 from sgg_perception.graph import UNKNOWN
-from sgg_perception.spelling import composed
+from sgg_perception.spelling import composed, snake_case
 
 MAX_LABEL_LENGTH = 100
 
@@ -18,3 +20,15 @@ def clean_label(label: str) -> str:
     if label.removeprefix("#").isdigit():
         raise InputError(f"{label!r} cannot be a label, as queries would take it for a node's id")
     return label
+
+
+class Spellings:
+    """Gives "Cell_Phone" the spelling of a known "cell phone", as queries take them for one."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._known = {snake_case(label): label for label in known}
+
+    def __call__(self, label: str) -> str:
+        """A new label is known from then on. Raises `InputError` as `clean_label` does."""
+        label = clean_label(label)
+        return self._known.setdefault(snake_case(label), label)

@@ -28,6 +28,8 @@ _LEAST_CONFIDENCE = 0.05
 _LIFT = 8.0
 """The log odds that a region gains for each unit of likeness over the threshold."""
 _NESTED = 0.8
+_AS_SHOWN = 0.8
+"""Below this likeness, a box round others of its label is more often a group than their whole."""
 
 
 class Matcher:
@@ -142,8 +144,13 @@ def named(
     rows, scores = (values[np.argsort(-scores, kind="stable")] for values in (rows, scores))
     # A saucer's box shows the cup on it, and so looks like one.
     inside = share_inside(seen.box[rows], seen.box[rows]) > _NESTED
-    repeats = (inside | inside.T) & (names[rows, None] == names[rows])
-    kept = suppress(repeats | (iou(seen.box[rows], seen.box[rows]) > SAME_OBJECT_IOU))
+    nested = (inside | inside.T) & (names[rows, None] == names[rows])
+    same = iou(seen.box[rows], seen.box[rows]) > SAME_OBJECT_IOU
+    # The model may be surer of a tool's jaws than of the tool, but the tool is more like itself.
+    as_shown = likeness[rows] * (likeness[rows] >= _AS_SHOWN)
+    whole = ~(nested & inside & ~same & (likeness[rows, None] < as_shown)).any(1)
+    rows, scores = rows[whole], scores[whole]
+    kept = suppress((nested | same)[np.ix_(whole, whole)])
     rows = rows[kept]
 
     label, unknown = np.where(refuted, UNKNOWN, seen.label), seen.unknown | refuted

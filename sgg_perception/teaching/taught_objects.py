@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from sgg_perception.detections import Array
 from sgg_perception.errors import InputError
-from sgg_perception.spelling import composed
-from sgg_perception.teaching.labels import clean_label
+from sgg_perception.spelling import snake_case
+from sgg_perception.teaching.labels import Spellings, clean_label
 from sgg_perception.teaching.pictures import colours_agree
 from sgg_perception.teaching.store import Example, LessonFile, Role
 
@@ -29,6 +30,8 @@ class TaughtObjects:
         """Why the file could not be read. What was read before stays in use."""
         self.examples: tuple[Example, ...] = ()
         """Those that this model can use, as of the last `refresh`."""
+        self.classes: Sequence[str] = ()
+        """The model's own, whose spelling a new label takes."""
         self._revision: tuple[int, ...] | None = None
         self._names: set[str] = set()
 
@@ -39,6 +42,13 @@ class TaughtObjects:
     def names(self) -> set[str]:
         """The labels that objects can get, as of the last `refresh`."""
         return self._names
+
+    def current_names(self) -> list[str]:
+        """As `names`, but of the file as it is now. Any thread may ask."""
+        if self.file.revision() != self._revision:
+            with suppress(InputError):  # a damaged file leaves the earlier labels
+                return sorted(_names(self._usable(self.file.read())))
+        return sorted(self._names)
 
     def add(self, lessons: Iterable[tuple[str, Array]], role: Role = "kind") -> list[str]:
         """As `save`, for (label, appearance) examples of which there is no picture."""
@@ -56,11 +66,10 @@ class TaughtObjects:
         """All or none. Returns their labels as stored."""
         labels = []
         with self.file.changing() as examples:
-            spellings = {example.label.casefold(): example.label for example in examples}
+            spelt = Spellings([*self.classes, *(example.label for example in examples)])
             looks = list(map(self._look, examples))
             for given in new:
-                label = clean_label(given.label)
-                labels.append(spellings.setdefault(label.casefold(), label))
+                labels.append(spelt(given.label))
                 example, look = given.model_copy(update={"label": labels[-1]}), self._look(given)
                 for row in reversed(range(len(examples))):
                     if _are_alike(looks[row], look) and _replaces(example, examples[row]):
@@ -78,33 +87,35 @@ class TaughtObjects:
 
     def forget(self, label: str) -> None:
         """Drop a label and its examples. Raises `InputError` if it was never taught."""
-        wanted, taught = composed(" ".join(label.split())).casefold(), self.labels()
-        if wanted not in map(str.casefold, taught):
+        wanted, taught = snake_case(label), self.labels()
+        if wanted not in map(snake_case, taught):
             raise InputError(f"{label!r} was not taught; these were: {', '.join(taught) or 'none'}")
         with self.file.changing() as examples:
-            examples[:] = [example for example in examples if example.label.casefold() != wanted]
+            examples[:] = [one for one in examples if snake_case(one.label) != wanted]
 
     def refresh(self) -> None:
         """Read the file again if it has changed."""
         revision = self.file.revision()
         if revision == self._revision:
             return
-        self._revision = revision
         try:
             stored = self.file.read()
         except InputError as error:
-            self.problem = str(error)
+            self.problem, self._revision = str(error), revision
             _log.error("%s", error)
             return
         self.problem = ""
-        self.examples = tuple(one for one in stored if one.picture or one.model == self.model)
-        self._names = {one.label for one in self.examples if one.role != "not"}
+        self.examples = self._usable(stored)
+        self._names, self._revision = _names(self.examples), revision
         if foreign := {one.label for one in stored} - {one.label for one in self.examples}:
             _log.warning(
                 "These labels were taught without pictures, with another model or other "
                 "detector_weights, and match nothing until they are taught again: %s",
                 ", ".join(sorted(foreign)),
             )
+
+    def _usable(self, examples: Iterable[Example]) -> tuple[Example, ...]:
+        return tuple(one for one in examples if one.picture or one.model == self.model)
 
     def _look(self, example: Example) -> dict[str, Array]:
         """Its first vector in each space."""
@@ -117,6 +128,10 @@ def check_count(examples: int) -> None:
         raise InputError(
             f"at most {MAX_EXAMPLES} examples are kept: teach fewer, or forget a label"
         )
+
+
+def _names(examples: Iterable[Example]) -> set[str]:
+    return {one.label for one in examples if one.role != "not"}
 
 
 def _are_alike(first: dict[str, Array], second: dict[str, Array]) -> bool:

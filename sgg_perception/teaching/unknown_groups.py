@@ -11,7 +11,6 @@ from sgg_perception.detections import Array
 from sgg_perception.teaching.store import Example
 
 SHOWN = 12
-_MOST_SIGHTINGS = 4000
 
 
 class Group(NamedTuple):
@@ -20,34 +19,20 @@ class Group(NamedTuple):
     """The most typical, and then those that add most to it."""
 
 
-class Sightings:
-    """Past a limit it keeps an even sample of them, so a recording can be of any length."""
-
-    def __init__(self) -> None:
-        self.count, self._every = 0, 1
-        self._kept: list[Example] = []
-
-    def add(self, example: Example) -> None:
-        if self.count % self._every == 0:
-            self._kept.append(example)
-        self.count += 1
-        if len(self._kept) > _MOST_SIGHTINGS:
-            self._kept, self._every = self._kept[::2], 2 * self._every
-
-    def groups(self, space: str, likeness: float) -> list[Group]:
-        """The largest first. Two are joined while their mean cosine reaches `likeness`."""
-        if len(self._kept) < 2:
-            return [Group(1, [one]) for one in self._kept]
-        vectors = np.array([one.vectors_in(space)[0] for one in self._kept])
-        cosines = vectors @ vectors.T
-        distances = squareform((1 - cosines).clip(min=0), checks=False)
-        numbers = fcluster(linkage(distances, "average"), 1 - likeness, "distance")
-        groups = []
-        for number in np.unique(numbers):
-            rows = np.flatnonzero(numbers == number)
-            shown = rows[_varied(cosines[np.ix_(rows, rows)])]
-            groups.append(Group(len(rows) * self._every, [self._kept[row] for row in shown]))
-        return sorted(groups, key=lambda group: -group.sightings)
+def grouped(sample: Sequence[Example], sightings: int, space: str, likeness: float) -> list[Group]:
+    """The largest first. Two are joined while their mean cosine reaches `likeness`."""
+    if len(sample) < 2:
+        return [Group(1, [one]) for one in sample]
+    vectors = np.array([one.vectors_in(space)[0] for one in sample])
+    cosines = vectors @ vectors.T
+    distances = squareform((1 - cosines).clip(min=0), checks=False)
+    numbers = fcluster(linkage(distances, "average"), 1 - likeness, "distance")
+    groups = []
+    for number in np.unique(numbers):
+        rows = np.flatnonzero(numbers == number)
+        shown = [sample[row] for row in rows[_varied(cosines[np.ix_(rows, rows)])]]
+        groups.append(Group(round(len(rows) * sightings / len(sample)), shown))
+    return sorted(groups, key=lambda group: -group.sightings)
 
 
 def _varied(cosines: Array) -> Sequence[int]:

@@ -127,3 +127,11 @@ def test_the_real_model_finds_a_taught_thing_when_the_picture_is_mirrored(real_m
     nodes = [n for n in pipeline(photos.astronaut()[:, ::-1]).nodes if n.source == "taught"]
     surest = max(nodes, key=lambda node: node.score)  # her suit has other patches too
     assert iou(node_boxes([surest]), np.array([[512 - 209, 347, 512 - 133, 424]])) > 0.5
+
+
+def test_a_label_takes_the_spelling_of_the_class_or_label_that_it_is(pipeline):
+    teach(pipeline, "CUP", picture((RED, 40, 40)))
+    teach(pipeline, "wall plug", picture((GREEN, 40, 40)), role="not")
+    teach(pipeline, "Wall_Plug", picture((BLUE, 40, 40)), role="not")
+    assert pipeline.teacher.taught.labels() == {"cup": 1, "wall plug": 2}
+    assert pipeline.teacher.taught.current_names() == ["cup"]

@@ -240,6 +240,8 @@ def test_an_object_is_taught_listed_and_forgotten_across_a_restart(sgg_node):
 def test_one_thing_is_taught_and_then_refused(sgg_node):
     live = sgg_node(model=PATCHES)
     (stranger,) = (node for node in live.show(picture()).nodes if node.unknown)
+    with pytest.raises(SggError, match="epoch must be a whole number"):
+        live.client.teach_instance(stranger.id, "my charger", -1)
     live.client.teach_instance(stranger.id, "my charger")
     assert "my charger" in labels(live.show(picture()))
     live.client.teach_not(stranger.id, "my charger")

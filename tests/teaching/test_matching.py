@@ -110,3 +110,9 @@ def test_one_thing_keeps_its_colour_in_any_light():
     lessons = [lesson("my mug", AXES[0], "instance", colour=(200, 40, 40))]
     seen = look(lessons, [AXES[0], between(0, 1, 0.9)], rgb=rgb)
     assert list(seen.label) == ["unknown", "my mug"]
+
+
+def test_a_whole_that_is_more_like_the_example_beats_a_part_of_which_the_model_is_surer():
+    boxes, scores = np.float32([(0, 0, 200, 60), (0, 0, 50, 50)]), np.array([0.05, 0.95])
+    seen = look([lesson("saw", AXES[0])], [AXES[0], between(0, 1, 0.8)], box=boxes, score=scores)
+    assert list(seen.label) == ["saw", "unknown"]

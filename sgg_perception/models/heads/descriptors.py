@@ -31,20 +31,23 @@ class Describer(nn.Module):
 
     def forward(self, features: Tensor, boxes: Tensor, masks: Tensor) -> Tensor:
         """(B, n, WIDTH) unit vectors, for boxes that are shares of the image's sides."""
-        rows, columns = features.shape[2:]
-        down = _shares(boxes[..., 1], boxes[..., 3], rows, int(masks.shape[-1]))
-        across = _shares(boxes[..., 0], boxes[..., 2], columns, int(masks.shape[-1]))
-        weights = (down @ (masks.square() + 1e-4) @ across.mT).flatten(2)
-        weights = weights / weights.sum(-1, keepdim=True)
-        cells = features.float().flatten(2).mT
-        mean = weights @ cells
-        spread = (weights @ cells.square() - mean.square()).clamp(min=1e-6).sqrt()
-        both = torch.cat([mean, _SPREAD_WEIGHT * spread], -1)
-        return functional.normalize(both - self.usual, dim=-1)
+        return functional.normalize(moments(features, boxes, masks) - self.usual, dim=-1)
 
     def cells(self, features: Tensor) -> Tensor:
         """(..., WIDTH / 2, rows, columns) unit vectors, to compare with a descriptor's mean."""
         return functional.normalize(features.float() - self.usual[: WIDTH // 2, None, None], dim=-3)
+
+
+def moments(features: Tensor, boxes: Tensor, masks: Tensor) -> Tensor:
+    rows, columns = features.shape[2:]
+    down = _shares(boxes[..., 1], boxes[..., 3], rows, int(masks.shape[-1]))
+    across = _shares(boxes[..., 0], boxes[..., 2], columns, int(masks.shape[-1]))
+    weights = (down @ (masks.square() + 1e-4) @ across.mT).flatten(2)
+    weights = weights / weights.sum(-1, keepdim=True)
+    cells = features.float().flatten(2).mT
+    mean = weights @ cells
+    spread = (weights @ cells.square() - mean.square()).clamp(min=1e-6).sqrt()
+    return torch.cat([mean, _SPREAD_WEIGHT * spread], -1)
 
 
 def _shares(start: Tensor, end: Tensor, cells: int, side: int) -> Tensor:

@@ -7,9 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from sgg_perception.boxes import SAME_OBJECT_IOU, iou, node_boxes, share_inside
+from sgg_perception.boxes import iou, node_boxes
 from sgg_perception.detections import Array
 from sgg_perception.evaluation.average_precision import box_precision
+from sgg_perception.evaluation.objects import in_crowds, match_greedily
 from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 
@@ -46,21 +47,14 @@ def objects_in(images: Sequence[AnnotatedImage]) -> Counter[str]:
 def judged(boxes: Array, labels: Array, image: AnnotatedImage) -> tuple[Array, Array]:
     """Which boxes are right, and which count at all. They are listed surest first."""
     overlap = iou(boxes, image.boxes) * (labels[:, None] == np.array(image.labels, object))
-    overlap *= ~image.crowd
-    right = np.zeros(len(boxes), bool)
-    for row in np.flatnonzero((overlap >= SAME_OBJECT_IOU).any(1)):
-        if overlap[row].max() >= SAME_OBJECT_IOU:
-            right[row], overlap[:, overlap[row].argmax()] = True, 0
-    return right, right | ~(share_inside(boxes, image.boxes[image.crowd]) > 0.5).any(1)
+    right = match_greedily(overlap * ~image.crowd, -np.arange(len(boxes))) >= 0
+    return right, right | ~in_crowds(boxes, image).any(1)
 
 
 def score_table(
-    graphs: Sequence[SceneGraph],
-    images: Sequence[AnnotatedImage],
-    trained_on: Counter[str],
-    threshold: float,
+    graphs: Sequence[SceneGraph], images: Sequence[AnnotatedImage], trained_on: Counter[str]
 ) -> str:
-    """AP for each class, and what is published of all of them."""
+    """AP for each class."""
     scores = box_precision(graphs, images, trained_on, str)
     width = max(map(len, [*trained_on, "class"]))
     lines = [f"{'class':{width}}  trained on  held out   AP50     AP"]
@@ -71,14 +65,19 @@ def score_table(
     if not scores:
         return "\n".join([*lines, "No object was held out, so nothing could be measured."])
     ap, ap50, _ = (100 * fmean(column) for column in zip(*scores.values(), strict=True))
-    lines.append(f"{'mean':{width + 22}}{ap50:7.1f}{ap:7.1f}")
+    return "\n".join([*lines, f"{'mean':{width + 22}}{ap50:7.1f}{ap:7.1f}"])
+
+
+def what_is_published(
+    graphs: Sequence[SceneGraph], images: Sequence[AnnotatedImage], threshold: float
+) -> str:
     sure = [replace(g, nodes=tuple(n for n in g.nodes if n.score >= threshold)) for g in graphs]
     right, published = count_right(sure, images)
-    lines.append(
+    return (
         f"At known_threshold {threshold:g} it finds {right} of the {objects_in(images).total()} "
-        f"held-out objects, and names {published - right} other things wrongly."
+        f"held-out objects, and names {published - right} other things wrongly.\n"
+        "The confidence was fitted to these same pictures, so expect a little less of new ones."
     )
-    return "\n".join(lines)
 
 
 def count_right(graphs: Sequence[SceneGraph], images: Sequence[AnnotatedImage]) -> tuple[int, int]:

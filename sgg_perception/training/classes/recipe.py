@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from tqdm import tqdm
 
 from sgg_perception.config import Config
 from sgg_perception.errors import InputError
+from sgg_perception.fixtures import DEFAULT_CLASSES
 from sgg_perception.graph import Node, SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.io.inputs import read_annotated
@@ -24,14 +26,14 @@ from sgg_perception.models.runtime.device import CPU
 from sgg_perception.models.runtime.prepare import prepare
 from sgg_perception.models.runtime.targets import Target, torch_target
 from sgg_perception.models.runtime.threads import thread_limit, torch_threads
-from sgg_perception.teaching.labels import clean_label
+from sgg_perception.teaching.labels import Spellings
 from sgg_perception.training.classes import held_out
+from sgg_perception.training.classes.class_views import ClassViews
 from sgg_perception.training.classes.fit_names import fit_calibration, fit_classifier, named_regions
-from sgg_perception.training.classes.labelled_photos import labelled_photo, on_its_side
+from sgg_perception.training.classes.labelled_photos import labelled_photo
 from sgg_perception.training.heads.fit_proposals import train_heads
 from sgg_perception.training.heads.labels import OTHER_OBJECT
 from sgg_perception.training.heads.view_cache import load_example, save_example, stacked_map
-from sgg_perception.training.heads.views import Views
 
 MOST_CLASSES = OTHER_OBJECT.name
 """In training, a user's classes take the places of COCO's among the heads' names."""
@@ -48,7 +50,11 @@ def train_classes_file(
     seed: int,
 ) -> str:
     """Returns the scores on the `held` pictures. Without any, it holds some out of `images`."""
-    rng = np.random.default_rng(seed)
+    rng, spelt = np.random.default_rng(seed), Spellings(DEFAULT_CLASSES)
+    images, held = (
+        [replace(one, labels=tuple(map(spelt, one.labels))) for one in own]
+        for own in (images, held)
+    )
     if not held:
         images, held = held_out.split(images, rng)
     views = steps * _VIEWS_A_STEP
@@ -57,8 +63,6 @@ def train_classes_file(
     classes = sorted(counts)
     if not 1 <= len(classes) <= MOST_CLASSES:
         raise InputError(f"it trains 1 to {MOST_CLASSES} classes, and {len(classes)} have boxes")
-    for name in classes:
-        clean_label(name)
     config = config.updated({"quality": "best", "classes_file": ""})
     bundle = Bundle(config)
     if DESCRIBED_MAP not in bundle.heads.layout.reads:
@@ -74,7 +78,7 @@ def train_classes_file(
                 "set TMPDIR to a folder with more room, or lower --steps"
             )
         paths = [Path(scratch, f"{number}.safetensors") for number in range(views)]
-        drawn = _views(images, classes, config)
+        drawn = ClassViews([labelled_photo(one, classes, config.max_megapixels) for one in images])
         backbones = BareBackbones(config)
         for path in tqdm(paths, "Reading features", disable=None):
             view = drawn.draw(rng)
@@ -87,7 +91,10 @@ def train_classes_file(
         ]
         graphs = _calibrated(model, found, held, config.known_threshold)
     model.save(out)
-    return held_out.score_table(graphs, held, counts, config.known_threshold)
+    table = held_out.score_table(graphs, held, counts)
+    if not held_out.objects_in(held):
+        return table
+    return f"{table}\n{held_out.what_is_published(graphs, held, config.known_threshold)}"
 
 
 def _some(
@@ -98,14 +105,6 @@ def _some(
     commonness = [min((totals[n] for n in one.labels), default=totals.total()) for one in images]
     order = np.argsort(commonness * rng.random(len(images)))
     return [images[index] for index in sorted(order[:count])]
-
-
-def _views(images: Sequence[AnnotatedImage], classes: Sequence[str], config: Config) -> Views:
-    photos = [labelled_photo(image, classes, config.max_megapixels) for image in images]
-    # A third of the views are turned, as few sets show each object lying every way.
-    turned = list(map(on_its_side, photos))
-    turned[::2] = [on_its_side(on_its_side(photo)) for photo in turned[::2]]
-    return Views([*photos, *turned, *photos])
 
 
 def _trained_heads(

@@ -54,7 +54,7 @@ class Views:
             view = self._crop(width, height, zoom=1.7 if kind > 0.9 else 1.0 if whole else 0.9)
         if rng.random() < (0.85 if bare else 0.38):
             view = paste_objects(rng, view, self._sprite, (0.9 if bare and whole else 0.42) * width)
-        return view._replace(rgb=_through_camera(rng, view.rgb))
+        return view._replace(rgb=through_camera(rng, view.rgb))
 
     def _photo(self) -> Photo:
         return self._photos[self._rng.choice(len(self._photos), p=self._chances)]
@@ -167,7 +167,7 @@ class Views:
         return rgb[y : y + len(rgb) // 3 + 1, x : x + len(rgb) // 3 + 1]
 
 
-def _through_camera(rng: np.random.Generator, rgb: Image) -> Image:
+def through_camera(rng: np.random.Generator, rgb: Image) -> Image:
     """Grey, exposure, blur, noise and JPEG. They also hide the seams of pasted objects."""
     if rng.random() < 0.25:
         rgb = np.asarray(cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))

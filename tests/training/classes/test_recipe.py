@@ -28,11 +28,11 @@ def train(folder, *options):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("labelled")
-    (folder / "classes.txt").write_text("espresso\n")
+    (folder / "classes.txt").write_text("espresso\nSpoon\n")
     for split in ("train", "valid"):
         (folder / split).mkdir()
         cv2.imwrite(str(folder / split / "a.png"), photos.coffee()[..., ::-1])
-        (folder / split / "a.txt").write_text("0 0.485 0.404 0.397 0.718")
+        (folder / split / "a.txt").write_text("0 0.485 0.404 0.397 0.718\n1 .62 .49 .17 .65")
     return train(folder, "--steps", 1), folder / "out.safetensors"
 
 

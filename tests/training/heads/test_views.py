@@ -22,7 +22,7 @@ def red_patch(box=BOX):
 
 
 def test_boxes_and_masks_follow_their_pixels_through_crops_flips_and_mosaics(monkeypatch):
-    monkeypatch.setattr(views, "_through_camera", lambda rng, rgb: rgb)
+    monkeypatch.setattr(views, "through_camera", lambda rng, rgb: rgb)
     monkeypatch.setattr(views, "paste_objects", lambda rng, view, *_: view)
     source, seen = views.Views([red_patch()]), 0
     for seed in range(40):
