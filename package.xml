@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>sgg_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Scene graphs from camera images, with unknown objects, for robot planners.</description>
   <maintainer email="maintainers@sgg-perception.example">sgg_perception maintainers</maintainer>
   <license>Apache-2.0</license>

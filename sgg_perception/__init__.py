@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sgg_perception.pipeline import Pipeline
 
 __all__ = ["Config", "Edge", "Frame", "Node", "Pipeline", "SceneGraph"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Lets a source checkout find the `msg` and `srv` modules that colcon generates elsewhere.
 __path__ = extend_path(__path__, __name__)

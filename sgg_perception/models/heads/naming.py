@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sgg_perception.boxes import iou, share_inside
+from sgg_perception.boxes import SAME_OBJECT_IOU, iou, share_inside
 from sgg_perception.coco import CLASSES
 from sgg_perception.fixtures import DEFAULT_CLASSES, FIXTURE_GROUPS, FIXTURES
 from sgg_perception.models.heads.groups import GARMENTS, OBJECTS
@@ -19,13 +19,17 @@ from sgg_perception.models.heads.region_selection import (
 )
 from sgg_perception.models.heads.second_stage import SecondLook
 
-_SECOND_STAGE_SHARE = 0.6
-_UNLIKE = 0.003
-"""DETR's probability of a class is halved where the second stage gives the class this little."""
+_SECOND_STAGE_SHARE = 0.5  # of the objectness
+_SECOND_BOX_SHARE = 0.4  # of a box that DETR is sure of; the two err differently
+_AGREED = 1.5
+"""How many times better the odds of DETR's class are where the second stage has no doubt."""
+_DOUBT = 0.3
+"""The weight of "something outside COCO" against the second stage's belief in DETR's class."""
+_MANY_EXAMPLES, _FEW_EXAMPLES = 300, 5
 _LEAST_EXAMPLES = 100
-"""The second stage neither doubts nor finds a class of which it has seen fewer."""
+"""The second stage finds no class of which it has seen fewer."""
 _RECOVERED = 0.9
-_SAME_IOU, _SAME_SURE_IOU = 0.45, 0.8
+_SAME_SURE_IOU = 0.8
 _FURNITURE = [DEFAULT_CLASSES.index(name) for name in (
     "couch", "bed", "dining table", "bench", "cabinet", "counter", "shelf"
 )]  # fmt: skip
@@ -46,17 +50,18 @@ def reconsider(
     logits = logits + look.objectness_logits * _SECOND_STAGE_SHARE + offset
     objectness = logits.sigmoid() * (first.objectness > 0)
     names = look.name_logits.softmax(-1)
-    learnt = examples[: len(CLASSES)] >= _LEAST_EXAMPLES
-    known = _checked(first, names[..., : len(CLASSES)], learnt, objectness)
+    looks_known, examples = names[..., : len(CLASSES)], examples[: len(CLASSES)]
+    checked = _checked(first.class_probs, looks_known, examples)
+    recovered = _recovered(first, looks_known * (examples >= _LEAST_EXAMPLES), objectness)
+    known = checked + (1 - checked.sum(-1, keepdim=True)) * recovered
     known = known * (first.groups == OBJECTS)[..., None]
     fixtures = _fixtures(names[..., -len(FIXTURES) :], first.groups) * objectness[..., None]
 
-    # DETR draws the better box round what it is sure of.
-    sure = first.class_probs.amax(-1) > SURE
-    boxes = torch.where(sure[..., None], first.boxes, look.boxes.clamp(0, 1))
+    share = torch.where(first.class_probs.amax(-1, keepdim=True) > SURE, _SECOND_BOX_SHARE, 1.0)
+    boxes = first.boxes + share * (look.boxes.clamp(0, 1) - first.boxes)
     certainty = known.amax(-1)
     sure = certainty > SURE
-    limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_SURE_IOU, _SAME_IOU)
+    limit = torch.where(sure[:, :, None] & sure[:, None], _SAME_SURE_IOU, SAME_OBJECT_IOU)
     same = (iou(boxes, boxes) > limit) & (first.groups[:, :, None] == first.groups[:, None])
     probs = torch.cat([known, fixtures], -1)
     priority = torch.where(sure, 1 + certainty, objectness)
@@ -81,16 +86,23 @@ def _pieces_of_one(boxes: Tensor, probs: Tensor) -> Tensor:
     return (kinds @ kinds.mT > 0) & (torch.maximum(inside, inside.mT) > _WITHIN)
 
 
-def _checked(first: Selection, looks_like: Tensor, learnt: Tensor, objectness: Tensor) -> Tensor:
-    """DETR's classes, less those that a region does not look like, and with those that it does."""
-    detr = first.class_probs
-    checked = detr * torch.where(learnt, (1 + _UNLIKE) * looks_like / (looks_like + _UNLIKE), 1)
-    recovered = _RECOVERED * learnt * looks_like**2 * (2 * objectness).clamp(max=1)[..., None]
+def _checked(detr: Tensor, looks_like: Tensor, examples: Tensor) -> Tensor:
+    """DETR's classes, at worse odds where a region looks like something that DETR never learnt."""
+    outside = (1 - looks_like.sum(-1, keepdim=True)).clamp(min=1e-6)
+    # The second stage seldom says a name that it has seldom seen.
+    alike = looks_like * _MANY_EXAMPLES / examples.clamp(_FEW_EXAMPLES, _MANY_EXAMPLES)
+    odds = detr * _AGREED * (alike / (alike + _DOUBT * outside)) ** 2
+    no_class = (1 - detr.sum(-1, keepdim=True)).clamp(min=1e-6)
+    return odds / (no_class + odds.sum(-1, keepdim=True))
+
+
+def _recovered(first: Selection, looks_like: Tensor, objectness: Tensor) -> Tensor:
+    """The classes of objects that DETR missed."""
+    recovered = _RECOVERED * looks_like**2 * (2 * objectness).clamp(max=1)[..., None]
     # The coffee in a cup looks like a cup too.
     inside = share_inside(first.boxes, first.boxes)
     is_piece = (inside > _WITHIN) & (inside.mT <= _WITHIN)
-    recovered = recovered * (1 - is_piece.float() @ detr).clamp(min=0)
-    return checked + (1 - checked.sum(-1, keepdim=True)) * recovered
+    return recovered * (1 - is_piece.float() @ first.class_probs).clamp(min=0)
 
 
 def _fixtures(looks_like: Tensor, groups: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -17,7 +18,7 @@ from sgg_perception.models.heads.pair_head import PairHead
 from sgg_perception.models.network import SceneNetwork
 from sgg_perception.models.resize import network_input
 from sgg_perception.training.relations import vocabulary
-from sgg_perception.training.relations.batches import UNRELATED_WEIGHT, to_example
+from sgg_perception.training.relations.batches import UNRELATED_WEIGHT, Translate, to_example
 
 _BATCH = 8
 _RATE = 2e-3
@@ -74,10 +75,9 @@ def train_pairs(examples: Sequence[PairExample], epochs: int, seed: int) -> Pair
 def _targets(
     image: AnnotatedImage, boxes: Tensor, objectness: Tensor, predicates: Sequence[str]
 ) -> Tensor:
-    def as_written(_subject: str, word: str, _target: str) -> list[tuple[str, bool]]:
-        return [(word, False)] if word in predicates else []
-
-    translate = vocabulary.robot_relations if predicates == vocabulary.PREDICATES else as_written
+    translate: Translate = partial(vocabulary.as_written, predicates)
+    if predicates == vocabulary.PREDICATES:
+        translate = vocabulary.robot_relations
     truth = to_example(image, defaultdict(int), predicates, translate)
     overlap, match = iou(boxes, torch.from_numpy(truth.boxes)).max(1)
     real = overlap > SAME_OBJECT_IOU

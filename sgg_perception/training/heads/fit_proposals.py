@@ -21,7 +21,7 @@ from sgg_perception.training.heads.muon import Muon
 from sgg_perception.training.heads.view_cache import load_example, stacked_map
 
 _BATCH_PIXELS = 8 * 384**2
-_RATE = 3e-3
+RATE = 3e-3
 _DECAY = 0.08
 _WARM_UP, _COOL_DOWN = 0.03, 0.7  # shares of the steps
 _TRAINED_SIZE = 0.08  # of a weight, which decides how far a step turns it
@@ -60,6 +60,7 @@ def train_heads(
     seed: int,
     device: torch.device,
     dtype: torch.dtype,
+    peak_rate: float = RATE,
 ) -> dict[str, Tensor]:
     """The weights of `Heads`. They learn a `teacher`'s features too, and begin as its own."""
     torch.manual_seed(seed)
@@ -83,7 +84,7 @@ def train_heads(
     }
     rest = [weight for name, weight in heads.named_parameters() if name not in matrices]
     muon = Muon(matrices.values(), _DECAY, dtype)
-    adam = torch.optim.AdamW(rest, _RATE, (0.9, 0.99), weight_decay=0.01, fused=True)
+    adam = torch.optim.AdamW(rest, peak_rate, (0.9, 0.99), weight_decay=0.01, fused=True)
 
     progress = tqdm(range(steps), "Training", disable=None)
     for step, paths in zip(progress, batches, strict=False):
@@ -92,15 +93,17 @@ def train_heads(
         heads.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(heads.parameters(), 5.0)
-        rate = _RATE * min(1, (step + 1) / (steps * _WARM_UP), (1 - step / steps) / _COOL_DOWN)
+        rate = peak_rate * min(1, (step + 1) / steps / _WARM_UP, (1 - step / steps) / _COOL_DOWN)
         adam.param_groups[0]["lr"] = rate
         adam.step()
         muon.step(rate)
         progress.set_postfix({k: f"{v.item():.2f}" for k, v in losses.items()}, refresh=False)
 
     names = torch.cat([load_example(path)["labels"][:, 1] for path in examples])
-    counts = torch.bincount(names[names >= 0], minlength=len(NAMES)).clamp(max=10_000)
-    return _folded(heads) | {"second_stage.examples": counts}
+    counts = torch.bincount(names[names >= 0], minlength=len(NAMES))
+    if start is not None and start.second_stage is not None:
+        counts = counts + start.second_stage.examples.cpu()
+    return _folded(heads) | {"second_stage.examples": counts.clamp(max=10_000)}
 
 
 @torch.no_grad()

@@ -50,9 +50,7 @@ _SYNONYMS = {
     "beanie helmet glasses sunglasses goggles shoes shoe boots sneakers sandals socks gloves "
     "glove scarf belt watch ring necklace",
     "person": "guy kid lady player driver",
-    "shelf": "shelves bookshelf",
     "cabinet": "cabinets",
-    "curtain": "curtains shower_curtain",
     "bottle": "glass_bottle clear_plastic_bottle other_plastic_bottle",
     "oven": "stove",
     "baseball bat": "bat",

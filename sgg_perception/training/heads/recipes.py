@@ -21,7 +21,7 @@ from sgg_perception.models.runtime.prepare import prepare
 from sgg_perception.models.runtime.targets import torch_target
 from sgg_perception.models.runtime.threads import thread_limit, torch_threads
 from sgg_perception.training.heads.fit_pairs import pair_examples, train_pairs
-from sgg_perception.training.heads.fit_proposals import train_heads
+from sgg_perception.training.heads.fit_proposals import RATE, train_heads
 from sgg_perception.training.heads.model_labels import with_model_labels
 from sgg_perception.training.heads.open_vocabulary import find_by_name
 from sgg_perception.training.heads.photos import Photo, load_photos
@@ -29,6 +29,7 @@ from sgg_perception.training.heads.view_cache import cache_views
 
 _VIEW_BYTES = 4e6
 _VIEWS_A_STEP = 8
+_LATER_RATE = 1.3e-3  # for heads that go on from earlier ones, so that they forget less
 
 
 def train_proposals_file(
@@ -67,7 +68,10 @@ def train_proposals_file(
             detr = prepare(load_detr(config.detector_weights), target)
             cache_views(photos, paths, seed, detr, *others)
         dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
-        tensors = train_heads(layout, paths, first, taught_by, steps, seed, target.device, dtype)
+        rate = _LATER_RATE if first else RATE
+        tensors = train_heads(
+            layout, paths, first, taught_by, steps, seed, target.device, dtype, rate
+        )
     save_heads(out, layout, tensors)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -73,9 +74,7 @@ def train_relations(
     else:
         words = {snake_case(word) for image in images for _, word, _ in image.relations}
         predicates = tuple(sorted(words))
-
-        def translate(subject: str, word: str, target: str) -> list[tuple[str, bool]]:
-            return [(word, False)] if word in words else []
+        translate = partial(vocabulary.as_written, words)
 
     names, embeddings = _embed({snake_case(label) for label in labels} - {UNKNOWN})
     rows = {name: row for row, name in enumerate(names)}

@@ -1,6 +1,6 @@
 """The robot's predicates, and how the words of public data sets map onto them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 PREDICATES = (
     "on",
@@ -63,6 +63,13 @@ def robot_relations(subject: str, word: str, target: str) -> Iterator[tuple[str,
         yield predicate, reverse
         if predicate in _CONVERSES:
             yield _CONVERSES[predicate], not reverse
+
+
+def as_written(
+    predicates: Collection[str], _subject: str, word: str, _target: str
+) -> list[tuple[str, bool]]:
+    """As `robot_relations`, for a model that learns the data's own `predicates`."""
+    return [(word, False)] if word in predicates else []
 
 
 def _meaning(subject: str, word: str, target: str) -> tuple[str, bool]:

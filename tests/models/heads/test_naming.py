@@ -38,9 +38,25 @@ def test_a_class_is_doubted_only_if_the_region_does_not_look_like_it():
     assert unlike < 0.3
 
 
+def unsure(detr):
+    """A region that looks like something outside COCO, and a little like DETR's class."""
+    fields = region(detr=detr)
+    fields[7][NAMES.index(detr[0])] = 7
+    return fields
+
+
 def test_a_class_that_was_hardly_trained_is_left_to_detr():
-    ((name, prob, *_),) = named(region(detr=("toaster", 0.9), looks="oven"), examples=3)
-    assert (name, prob) == ("toaster", pytest.approx(0.9))
+    assert named(unsure(("toaster", 0.9)), examples=3)[0][1] > 0.9
+    assert named(unsure(("toaster", 0.9)), examples=300)[0][1] < 0.3
+    assert named(region(looks="toaster"), examples=3)[0][1] == 0
+
+
+def test_a_class_that_detr_is_certain_of_outlasts_some_doubt():
+    assert named(unsure(("cup", 0.999)), examples=300)[0][1] > 0.9
+
+
+def test_a_class_that_both_stages_see_is_surer():
+    assert named(region(detr=("cup", 0.5), looks="cup"), examples=50)[0][1] > 0.55
 
 
 def test_an_object_that_detr_missed_gets_its_class_and_junk_does_not():
@@ -60,8 +76,9 @@ def test_both_stages_have_a_say_in_objectness():
     assert named(region(), offset=0.3)[0][2] > named(region())[0][2] + 0.05
 
 
-def test_only_a_box_that_detr_is_unsure_of_is_moved():
-    assert named(region(detr=("cup", 0.95), looks="cup", moved=0.05))[0][3][0] == BOX[0]
+def test_a_box_that_detr_is_sure_of_is_moved_only_part_of_the_way():
+    moved = named(region(detr=("cup", 0.95), looks="cup", moved=0.05))[0][3][0] - BOX[0]
+    assert 0.01 < moved < 0.03
     assert named(region(moved=0.05))[0][3][0] == pytest.approx(BOX[0] + 0.05)
 
 
