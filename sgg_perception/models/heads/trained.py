@@ -24,7 +24,7 @@ _BEST = Layout(
     second_stage=True,
 )
 # On DETR's maps alone, the heads come out less sure of an object than the calibration expects.
-LAYOUTS = {"best": _BEST, "fast": _BEST._replace(reads=Layout().reads, objectness_offset=0.3)}
+LAYOUTS = {"best": _BEST, "fast": _BEST._replace(reads=Layout().reads, objectness_offset=0.15)}
 """What `sgg train proposals` trains for each `quality`."""
 
 
