@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,7 +133,7 @@ def _checked_stamp(given: Any) -> int:
     """`seconds * 1e9` is a float, and a data set's stamps are numpy's numbers."""
     if not isinstance(given, Real) or not abs(float(given)) < 2**63:
         raise InputError(f"stamp_ns must be a number of nanoseconds, not {given!r}")
-    return round(given)
+    return cast(int, round(given))
 
 
 def _checked_intrinsics(given: Any) -> Intrinsics:

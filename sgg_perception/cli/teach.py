@@ -118,7 +118,7 @@ def command(
 def _list(taught: TaughtObjects) -> None:
     from sgg_perception.spelling import counted
 
-    words = {"kind": "example", "instance": "view", "not": "negative example"}
+    words: dict[Role, str] = {"kind": "example", "instance": "view", "not": "negative example"}
     counts = Counter((one.label, one.role) for one in taught.file.read())
     for label in taught.labels():
         parts = (counted(n, word) for role, word in words.items() if (n := counts[label, role]))

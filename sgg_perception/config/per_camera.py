@@ -1,6 +1,6 @@
 """Settings that differ between the cameras of one node."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import field_validator
 
@@ -36,7 +36,8 @@ class PerCameraSettings(Settings):
             for owner, name, value in map(split_entry, self.per_camera)
             if owner == (camera or "").strip("/") and name in type(self).model_fields
         }
-        return type(self)(**dict(self) | own | {"per_camera": ()}) if own else self
+        values: dict[str, Any] = {**dict(self), **own, "per_camera": ()}
+        return type(self)(**values) if own else self
 
     @field_validator("per_camera")
     @classmethod

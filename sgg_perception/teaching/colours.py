@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -15,5 +16,5 @@ def colour_gaps(first: Iterable[float], second: Iterable[float | Array]) -> tupl
     """The gap in tint and the ratio of brightness, given the red, green and blue of each."""
     own, theirs = ([channel + _DARK for channel in each] for each in (first, second))
     own_sum, their_sum = sum(own), sum(theirs)
-    gaps = (abs(a / own_sum - b / their_sum) for a, b in zip(own, theirs, strict=True))
+    gaps: list[Any] = [abs(a / own_sum - b / their_sum) for a, b in zip(own, theirs, strict=True)]
     return reduce(np.maximum, gaps), np.maximum(own_sum / their_sum, their_sum / own_sum)

@@ -153,16 +153,12 @@ def named(
     kept = suppress((nested | same)[np.ix_(whole, whole)])
     rows = rows[kept]
 
-    label, unknown = np.where(refuted, UNKNOWN, seen.label), seen.unknown | refuted
+    labels, unknown = np.where(refuted, UNKNOWN, seen.label), seen.unknown | refuted
     source, score = seen.source.copy(), seen.score.copy()
-    label[rows], unknown[rows], source[rows], score[rows] = (
-        names[rows],
-        False,
-        "taught",
-        scores[kept],
-    )
+    labels[rows], score[rows] = names[rows], scores[kept]
+    unknown[rows], source[rows] = False, "taught"
     fixture = seen.fixture & ~refuted
-    return seen.updated(label=label, unknown=unknown, source=source, score=score, fixture=fixture)
+    return seen.updated(label=labels, unknown=unknown, source=source, score=score, fixture=fixture)
 
 
 def _has_colour(seen: Detections, row: int, rgb: Array, colours: Array | None) -> bool:
@@ -189,7 +185,7 @@ def _regression(kinds: Mapping[str, Array], negatives: Mapping[str, Array]) -> A
 
 def _ridge(vectors: Array, targets: Array) -> Array:
     is_few = len(vectors) < vectors.shape[1]  # so that the smaller system is solved
-    gram = vectors @ vectors.T if is_few else vectors.T @ vectors
+    gram: Array = vectors @ vectors.T if is_few else vectors.T @ vectors
     gram[np.diag_indices_from(gram)] += _RIDGE
     if is_few:
         return np.asarray(vectors.T @ solve(gram, targets, assume_a="pos"))

@@ -84,7 +84,7 @@ class Matcher:
         overlap = self._in_3d(overlap, is_recent)
         rows, columns = pairs = np.nonzero(overlap > _LEAST_OVERLAP)
         same, similarity = self._same_label[pairs], self._similarity[pairs]
-        likeness = self._likeness(*pairs, is_recent)
+        likeness = self._likeness(rows, columns, is_recent)
         affinity = overlap[pairs] + _APPEARANCE_WEIGHT * similarity + _COLOUR_WEIGHT * likeness
         affinity += _LABEL_WEIGHT * (1.0 * same - self._other_class[pairs])
         # A change of light shows around the object too.

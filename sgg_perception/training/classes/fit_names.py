@@ -56,7 +56,7 @@ def fit_calibration(namer: Namer, terms: Tensor, right: Tensor, objects: int, cu
         hits = right[linear(terms)[:, 0].argsort(descending=True)].cumsum(0)
         best_f1 = (2 * hits / (objects + 1 + torch.arange(len(hits), device=hits.device))).max()
         # For true probabilities the best cut is half the best F1, which is steadier than its place.
-        linear.bias += usual.new_tensor(cut).logit(0.01) - (best_f1 / 2).logit(0.1)
+        linear.bias.add_(usual.new_tensor(cut).logit(0.01) - (best_f1 / 2).logit(0.1))
 
 
 def _minimise(module: nn.Module, loss: Callable[[], Tensor]) -> None:

@@ -25,7 +25,7 @@ def split(
 ) -> tuple[list[AnnotatedImage], list[AnnotatedImage]]:
     """The pictures to train on, and those to hold out."""
     spare = {name: count * (1 - _LEAST_KEPT) for name, count in objects_in(images).items()}
-    wanted, held = min(round(_SHARE * len(images)), MOST_HELD_OUT), set()
+    wanted, held = min(round(_SHARE * len(images)), MOST_HELD_OUT), set[int]()
     for index in rng.permutation(len(images)).tolist():
         own = objects_in([images[index]])
         if len(held) < wanted and all(count <= spare[name] for name, count in own.items()):

@@ -159,7 +159,8 @@ def _calibrated(
     for own, image in zip(found, images, strict=True):
         names, odds = model.namer.terms(own)
         is_right, counts = held_out.judged(own.boxes.cpu().numpy(), classes[names.tolist()], image)
-        terms.append(odds[counts]), right.append(is_right[counts])
+        terms.append(odds[counts])
+        right.append(is_right[counts])
     flags = torch.from_numpy(np.concatenate(right)).to(linear.weight.device)
     fit_calibration(model.namer, torch.cat(terms), flags, held_out.objects_in(images).total(), cut)
     graphs = []

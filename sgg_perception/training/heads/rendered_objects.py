@@ -103,19 +103,3 @@ def _texture(rng: np.random.Generator, colour: Points, photo_patch: Callable[[],
 
 def _about(axis: int, angle: float) -> Points:
     return np.asarray(cv2.Rodrigues(np.eye(3)[axis] * angle)[0], float)
-
-
-def drawn_scene() -> Image:
-    """A 640 x 480 floor with 12 solids on it, for where no photograph is at hand."""
-    rng = np.random.default_rng(0)
-    floor = np.linspace(110, 160, 480)[:, None, None] + rng.normal(0, 2, (480, 640, 3))
-    rgb = floor.astype(np.uint8)
-    for place in rng.permutation(12):
-        sprite = render_solid(
-            rng, 90, 0.6, lambda: rng.integers(256, size=(4, 4, 3), dtype=np.uint8)
-        )
-        y, x = 35 + place // 4 * 150, 35 + place % 4 * 155
-        cv2.copyTo(
-            sprite.rgb, sprite.mask // 255, rgb[y:, x:][: len(sprite.mask), : sprite.mask.shape[1]]
-        )
-    return rgb
