@@ -6,6 +6,7 @@ from sgg_perception.coco import CLASSES
 from sgg_perception.detection.confidence import Terms, with_confidence
 from sgg_perception.detections import Detections
 from sgg_perception.fixtures import FIXTURES
+from sgg_perception.models.protocol import Regions
 from tests.stand_in import BLANK, Scripted
 
 NOTHING = Terms(0, 0, 0, 0, 0, 0)
@@ -33,7 +34,7 @@ def published(classes):
     model = type("Model", (Scripted,), {"classes": classes})()
     probs = np.array([[0.6 * (name == "door") for name in classes]])
     boxes = np.array([[100, 0, 300, 480]])
-    model.regions = model.regions._make([boxes, probs, np.zeros((1, 1, 2)), [0.9], *[None] * 3])
+    model.regions = Regions(boxes, probs, np.zeros((1, 1, 2)), [0.9])
     (node,) = Pipeline(Config(unknown_scale=0.8), model=model)(BLANK).nodes
     return node.label
 

@@ -125,8 +125,8 @@ def test_the_real_model_finds_a_taught_thing_when_the_picture_is_mirrored(real_m
     pipeline, patch = Pipeline(config, model=real_model), np.array([133, 347, 209, 424])
     teach(pipeline, "mission patch", photos.astronaut(), patch)
     nodes = [n for n in pipeline(photos.astronaut()[:, ::-1]).nodes if n.source == "taught"]
-    surest = max(nodes, key=lambda node: node.score)  # her suit has other patches too
-    assert iou(node_boxes([surest]), np.array([[512 - 209, 347, 512 - 133, 424]])) > 0.5
+    assert iou(node_boxes(nodes), np.array([[512 - 209, 347, 512 - 133, 424]])).max() > 0.5
+    assert len(nodes) <= 2  # her name tag is a patch too
 
 
 def test_a_label_takes_the_spelling_of_the_class_or_label_that_it_is(pipeline):

@@ -38,7 +38,9 @@ def test_lockstep_gives_the_offline_graphs_with_depth_and_transforms(tmp_path):
     settings = [f"--set=model={PATCHES}", "--set=target_frame=map", "--set=sync_wait=0.5"]
     done, live = sgg("replay", bag, "--jsonl", "-", *settings)
     assert done.returncode == 0 and "6 graphs, 0 skipped" in done.stderr, done.stderr
-    assert_same(live, sgg("run", bag, "--jsonl", "-", *settings)[1])
+    offline = sgg("run", bag, "--jsonl", "-", *settings)[1]
+    # The message does not carry the model's classes.
+    assert_same(live, [{k: v for k, v in graph.items() if k != "classes"} for graph in offline])
 
     # The cup stands still only if each image gets the transform at its own stamp.
     cups = [node for graph in live for node in graph["nodes"] if node["label"] == "cup"]
