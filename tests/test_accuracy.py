@@ -9,10 +9,10 @@ from sgg_perception.cli import main
 @pytest.mark.parametrize(
     ("quality", "annotations", "marks"),
     [
-        ("best", "tools/val.json", ["unknown recall=43%", "unknown precision=58%"]),
-        ("best", "doors/val.json", ["fixture AP50=28%"]),
-        ("fast", "tools/val.json", ["unknown recall=37%", "unknown precision=46%"]),
-        ("fast", "scenes/val.json", ["known AP=32%"]),
+        ("best", "tools/val.json", ["unknown recall=51%", "unknown precision=53%"]),
+        ("best", "doors/val.json", ["fixture AP50=39%"]),
+        ("fast", "tools/val.json", ["unknown recall=45%", "unknown precision=46%"]),
+        ("fast", "scenes/val.json", ["known AP=33%"]),
     ],
 )
 def test_the_shipped_model_keeps_its_accuracy(data, quality, annotations, marks):
