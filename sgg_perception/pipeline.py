@@ -36,7 +36,7 @@ from sgg_perception.scene import SceneBuilder
 from sgg_perception.sensors.omissions import OmissionCheck
 from sgg_perception.sensors.preparation import FramePreparer
 from sgg_perception.sensors.upright import in_source_pixels
-from sgg_perception.teaching.labels import clean_label
+from sgg_perception.teaching.label_rules import clean_label
 from sgg_perception.teaching.recent_views import RecentViews
 from sgg_perception.teaching.store import Role
 from sgg_perception.world.model import World

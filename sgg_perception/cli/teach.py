@@ -71,7 +71,7 @@ def command(
     from then on, also by a node that is running. A small picture of each example is kept.
     """
     from sgg_perception.models.loading import appearance_space
-    from sgg_perception.teaching.labels import clean_label
+    from sgg_perception.teaching.label_rules import clean_label
     from sgg_perception.teaching.taught_objects import TaughtObjects
 
     tasks = sum(map(bool, (pictures, annotations, group, forget, listing, check)))

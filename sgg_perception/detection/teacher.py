@@ -19,10 +19,10 @@ from sgg_perception.frame import Frame
 from sgg_perception.masks import reframed
 from sgg_perception.models.heads.descriptors import WIDTH
 from sgg_perception.models.protocol import Regions
+from sgg_perception.teaching.example_pictures import mask_of, picture_of, restored, sheet_of
 from sgg_perception.teaching.examples import object_at
-from sgg_perception.teaching.labels import clean_label
+from sgg_perception.teaching.label_rules import clean_label
 from sgg_perception.teaching.matching import Matchers, matchers_for, named
-from sgg_perception.teaching.pictures import mask_of, picture_of, restored, sheet_of
 from sgg_perception.teaching.store import Example, Picture, Role, packed
 from sgg_perception.teaching.taught_objects import TaughtObjects
 

@@ -15,7 +15,7 @@ from sgg_perception.offline.report.digest import EvenSample
 from sgg_perception.pipeline import Pipeline
 from sgg_perception.saving import save
 from sgg_perception.spelling import counted
-from sgg_perception.teaching.pictures import inner_box, pixels_of
+from sgg_perception.teaching.example_pictures import inner_box, pixels_of
 from sgg_perception.teaching.store import Example, LessonFile
 from sgg_perception.teaching.unknown_groups import Group
 from sgg_perception.viz.contact_sheet import contact_sheet

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from sgg_perception.boxes import SAME_OBJECT_IOU, iou, share_inside, suppress
 from sgg_perception.detections import Array, Detections
 from sgg_perception.graph import UNKNOWN
-from sgg_perception.teaching.pictures import colour_of, colours_agree
+from sgg_perception.teaching.example_pictures import colour_of, colours_agree
 from sgg_perception.teaching.store import Example
 
 _RIDGE = 0.3

@@ -12,8 +12,8 @@ import numpy as np
 from sgg_perception.detections import Array
 from sgg_perception.errors import InputError
 from sgg_perception.spelling import snake_case
-from sgg_perception.teaching.labels import Spellings, clean_label
-from sgg_perception.teaching.pictures import colours_agree
+from sgg_perception.teaching.example_pictures import colours_agree
+from sgg_perception.teaching.label_rules import Spellings, clean_label
 from sgg_perception.teaching.store import Example, LessonFile, Role
 
 MAX_EXAMPLES = 2000

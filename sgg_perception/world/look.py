@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from sgg_perception.geometry.projection import Array
-from sgg_perception.teaching.colours import colour_gaps
+from sgg_perception.teaching.colour_gaps import colour_gaps
 
 _HUES = {
     "red": 14,

@@ -10,7 +10,7 @@ import numpy as np
 
 from sgg_perception.errors import InputError
 from sgg_perception.geometry.projection import Array
-from sgg_perception.teaching.labels import clean_label
+from sgg_perception.teaching.label_rules import clean_label
 from sgg_perception.world import facing, finding
 from sgg_perception.world.contents import Contents
 from sgg_perception.world.corrections import follow

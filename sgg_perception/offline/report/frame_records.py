@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sgg_perception.graph import Edge, Node, SceneGraph
-from sgg_perception.offline.report.pictures import node_outlines, picture_url
+from sgg_perception.offline.report.web_images import node_outlines, picture_url
 from sgg_perception.offline.sinks import Result
 from sgg_perception.predicates import meaning
 from sgg_perception.viz.style import caption, colour_of, is_statement, key_edges

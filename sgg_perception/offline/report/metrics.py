@@ -16,7 +16,7 @@ from sgg_perception.graph import SceneGraph
 from sgg_perception.io.annotations import AnnotatedImage
 from sgg_perception.io.datasets import read_truth
 from sgg_perception.offline.report.frame_records import Record, rounded
-from sgg_perception.offline.report.pictures import outline
+from sgg_perception.offline.report.web_images import outline
 
 
 class Metrics:

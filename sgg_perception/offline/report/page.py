@@ -16,7 +16,7 @@ from sgg_perception.offline.job import Job
 from sgg_perception.offline.report.digest import EvenSample, Leaders, Peaks
 from sgg_perception.offline.report.frame_records import Record, frame_record, object_key
 from sgg_perception.offline.report.lives import Lives
-from sgg_perception.offline.report.pictures import crop_url
+from sgg_perception.offline.report.web_images import crop_url
 from sgg_perception.offline.report.world_view import WorldView
 from sgg_perception.offline.sinks import Result
 from sgg_perception.offline.summary import Summary

@@ -26,7 +26,7 @@ from sgg_perception.models.runtime.device import CPU
 from sgg_perception.models.runtime.prepare import prepare
 from sgg_perception.models.runtime.targets import Target, torch_target
 from sgg_perception.models.runtime.threads import thread_limit, torch_threads
-from sgg_perception.teaching.labels import Spellings
+from sgg_perception.teaching.label_rules import Spellings
 from sgg_perception.training.classes import held_out
 from sgg_perception.training.classes.class_views import ClassViews
 from sgg_perception.training.classes.fit_names import fit_calibration, fit_classifier, named_regions

@@ -11,7 +11,7 @@ from sgg_perception.detections import Array
 from sgg_perception.errors import InputError
 from sgg_perception.masks import paste, window_of
 from sgg_perception.sensors.encodings import decode_picture
-from sgg_perception.teaching.colours import colour_gaps
+from sgg_perception.teaching.colour_gaps import colour_gaps
 from sgg_perception.teaching.store import MASK_SIDE, Picture, packed, unpacked
 
 _LONGEST, _MARGIN = 224, 0.15

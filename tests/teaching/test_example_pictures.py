@@ -1,7 +1,7 @@
 import numpy as np
 
 from sgg_perception.masks import paste
-from sgg_perception.teaching.pictures import picture_of, pixels_of, restored, sheet_of
+from sgg_perception.teaching.example_pictures import picture_of, pixels_of, restored, sheet_of
 
 
 def corner_piece():
