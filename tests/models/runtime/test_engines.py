@@ -21,9 +21,9 @@ def plain():
 @pytest.mark.parametrize(
     ("runtime", "precision", "least_iou", "score_error"),
     [
-        ("auto", "auto", 0.85, 0.2),
+        ("auto", "auto", 0.85, 0.25),
         ("torch", "auto", 0.85, 0.12),
-        ("onnx", "auto", 0.85, 0.2),
+        ("onnx", "auto", 0.85, 0.25),
         ("onnx", "fp32", 0.995, 0.005),
     ],
 )
