@@ -52,7 +52,10 @@ def with_scene(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _numbers(text: str) -> tuple[float, ...]:
-    return tuple(map(float, text.replace(",", " ").split()))
+    try:
+        return tuple(map(float, text.replace(",", " ").split()))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not numbers with commas between them") from None
 
 
 def _read(source: Path, number: int | None, topic: str) -> Scene:

@@ -39,7 +39,7 @@ def test_a_world_is_described(world):
     assert "2 of 3 objects chosen" in sgg("describe", world, "--on", "table")
     near_mug = sgg("describe", world, "--near", "-0.3,1.4", "--radius", 0.1, "--format", "facts")
     assert "(is_cup" in near_mug and "(unknown" not in near_mug
-    assert "could not convert" in sgg("describe", world, "--near", "here", status=2)
+    assert "is not numbers" in sgg("describe", world, "--near", "here", status=2)
     assert "is for a graph" in sgg("describe", world, "--predicate", "on", status=2)
     assert "not for a world" in sgg("describe", world, "--graph", 0, status=2)
 
