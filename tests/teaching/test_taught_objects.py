@@ -171,7 +171,7 @@ def test_processes_that_teach_at_once_lose_nothing(path):
         "from sgg_perception.teaching.taught_objects import TaughtObjects\n"
         "taught = TaughtObjects(sys.argv[1], 'detr')\n"
         "print(flush=True); sys.stdin.read()\n"
-        "for _ in range(25): taught.add([(sys.argv[2], numpy.random.rand(8))])"
+        "for look in numpy.eye(50)[sys.argv[2] == 'b' :: 2]: taught.add([(sys.argv[2], look)])"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": Path(__file__).parents[2]}
     teachers = [subprocess.Popen([sys.executable, "-c", program, path, n], **pipes) for n in "ab"]
