@@ -36,8 +36,10 @@ class PerCameraSettings(Settings):
             for owner, name, value in map(split_entry, self.per_camera)
             if owner == (camera or "").strip("/") and name in type(self).model_fields
         }
+        if not own:
+            return self
         values: dict[str, Any] = {**dict(self), **own, "per_camera": ()}
-        return type(self)(**values) if own else self
+        return type(self)(**values)
 
     @field_validator("per_camera")
     @classmethod
