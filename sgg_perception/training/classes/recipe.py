@@ -1,6 +1,5 @@
 """From labelled pictures to a file of classes."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -33,11 +32,16 @@ from sgg_perception.training.classes.fit_names import fit_calibration, fit_class
 from sgg_perception.training.classes.labelled_photos import labelled_photo
 from sgg_perception.training.heads.fit_proposals import train_heads
 from sgg_perception.training.heads.labels import OTHER_OBJECT
-from sgg_perception.training.heads.view_cache import load_example, save_example, stacked_map
+from sgg_perception.training.heads.view_cache import (
+    check_room,
+    load_example,
+    save_example,
+    stacked_map,
+    stacked_queries,
+)
 
 MOST_CLASSES = OTHER_OBJECT.name
 """In training, a user's classes take the places of COCO's among the heads' names."""
-_VIEW_BYTES = 4e6
 _VIEWS_A_STEP = 3
 
 
@@ -72,11 +76,7 @@ def train_classes_file(
 
     target = torch_target(config)
     with TemporaryDirectory() as scratch, torch_threads(config.threads or thread_limit()):
-        if shutil.disk_usage(scratch).free < views * _VIEW_BYTES:
-            raise InputError(
-                f"training needs {views * _VIEW_BYTES / 1e9:.1f} GB in {Path(scratch).parent}: "
-                "set TMPDIR to a folder with more room, or lower --steps"
-            )
+        check_room(Path(scratch), views, "set TMPDIR to a folder with more room, or lower --steps")
         paths = [Path(scratch, f"{number}.safetensors") for number in range(views)]
         drawn = ClassViews([labelled_photo(one, classes, config.max_megapixels) for one in images])
         backbones = BareBackbones(config)
@@ -111,8 +111,7 @@ def _trained_heads(
     bundle: Bundle, classes: list[str], paths: list[Path], steps: int, seed: int, target: Target
 ) -> UserClasses:
     layout = bundle.heads.layout._replace(predicates=0, relation_model="")
-    dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
-    tensors = train_heads(layout, paths, bundle.heads, None, steps, seed, target.device, dtype)
+    tensors = train_heads(layout, paths, bundle.heads, None, steps, seed, target)
     tensors["second_stage.examples"].zero_()  # or its names would be taken for COCO's
     model = UserClasses(About(classes, layout, bundle.digests))
     model.heads.load_state_dict(tensors)
@@ -124,8 +123,7 @@ def _fit_names(model: UserClasses, paths: Sequence[Path], regions: int, target: 
     for path in tqdm(paths, "Learning names", disable=None):
         view = {name: tensor.to(target.device) for name, tensor in load_example(path).items()}
         maps = {name: stacked_map([view], name, target.dtype) for name in model.about.layout.reads}
-        queries = Queries(*(view[f"queries.{name}"][None].float() for name in Queries._fields))
-        found = model(view["rgb"][None].permute(0, 3, 1, 2), maps, queries, regions)
+        found = model(view["rgb"][None].permute(0, 3, 1, 2), maps, stacked_queries([view]), regions)
         lessons.append(named_regions(found, view, len(model.about.classes)))
     descriptors, names = map(torch.cat, zip(*lessons, strict=True))
     if not len(names):

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sgg_perception.models.backbones.detr import Queries
 from sgg_perception.models.heads.groups import OBJECTS
 from sgg_perception.models.heads.proposals import Pyramid
 from sgg_perception.models.heads.region_selection import first_stage
@@ -18,7 +17,7 @@ from sgg_perception.training.heads.proposal_loss import (
     proposal_loss,
     sureness,
 )
-from sgg_perception.training.heads.view_cache import Example, stacked_map
+from sgg_perception.training.heads.view_cache import Example, stacked_map, stacked_queries
 
 # Regions of each view.
 _OBJECTS, _OTHERS, _TRUE, _MASKED = 28, 14, 10, 5
@@ -32,9 +31,7 @@ def batch_loss(
     assert heads.second_stage is not None
     halved = torch.autocast(batch[0]["rgb"].device.type, dtype, enabled=dtype != torch.float32)
     maps = [stacked_map(batch, name, dtype) for name in heads.layout.reads]
-    queries = Queries(
-        *(torch.stack([one[f"queries.{k}"] for one in batch]).float() for k in Queries._fields)
-    )
+    queries = stacked_queries(batch)
     with halved:
         pyramid = heads.pyramid(maps)
         logits, cell_boxes = heads(pyramid)

@@ -16,6 +16,7 @@ from sgg_perception.models.backbones.resnet import Conv
 from sgg_perception.models.heads.groups import NAMES
 from sgg_perception.models.heads.proposals import Layout
 from sgg_perception.models.heads.trained import Heads
+from sgg_perception.models.runtime.targets import Target
 from sgg_perception.training.heads.batch_loss import batch_loss
 from sgg_perception.training.heads.muon import Muon
 from sgg_perception.training.heads.view_cache import load_example, stacked_map
@@ -58,11 +59,12 @@ def train_heads(
     teacher: Heads | None,
     steps: int,
     seed: int,
-    device: torch.device,
-    dtype: torch.dtype,
+    target: Target,
     peak_rate: float = RATE,
 ) -> dict[str, Tensor]:
     """The weights of `Heads`. They learn a `teacher`'s features too, and begin as its own."""
+    device = target.device
+    dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
     torch.manual_seed(seed)
     batches = _batches(examples, np.random.default_rng(seed))
     heads = _untrained(layout, start or teacher)

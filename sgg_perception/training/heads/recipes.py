@@ -1,12 +1,9 @@
 """From annotation files to a file of heads: what `sgg train proposals` and `pairs` do."""
 
 import hashlib
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import torch
 
 from sgg_perception import __version__
 from sgg_perception.config import Config
@@ -25,9 +22,8 @@ from sgg_perception.training.heads.fit_proposals import RATE, train_heads
 from sgg_perception.training.heads.model_labels import with_model_labels
 from sgg_perception.training.heads.open_vocabulary import find_by_name
 from sgg_perception.training.heads.photos import Photo, load_photos
-from sgg_perception.training.heads.view_cache import cache_views
+from sgg_perception.training.heads.view_cache import cache_views, check_room
 
-_VIEW_BYTES = 4e6
 _VIEWS_A_STEP = 8
 _LATER_RATE = 1.3e-3  # for heads that go on from earlier ones, so that they forget less
 
@@ -58,20 +54,13 @@ def train_proposals_file(
         folder.mkdir(parents=True, exist_ok=True)
         paths = [folder / f"{n}.safetensors" for n in range(min(views, steps * _VIEWS_A_STEP))]
         if missing := sum(not path.exists() for path in paths):
-            if shutil.disk_usage(folder).free < missing * _VIEW_BYTES:
-                raise InputError(
-                    f"the views need {missing * _VIEW_BYTES / 1e9:.0f} GB in {folder.parent}: "
-                    "give --cache a folder with more room, or lower --views"
-                )
+            check_room(folder, missing, "give --cache a folder with more room, or lower --views")
             photos = [p for item in data for p in _photos(*item, item[0] in label, config)]
             others = [prepare(load_dinov2(config.dinov2_weights), target)] if with_dinov2 else []
             detr = prepare(load_detr(config.detector_weights), target)
             cache_views(photos, paths, seed, detr, *others)
-        dtype = torch.float32 if target.dtype == torch.float32 else torch.bfloat16
         rate = _LATER_RATE if first else RATE
-        tensors = train_heads(
-            layout, paths, first, taught_by, steps, seed, target.device, dtype, rate
-        )
+        tensors = train_heads(layout, paths, first, taught_by, steps, seed, target, rate)
     save_heads(out, layout, tensors)
 
 

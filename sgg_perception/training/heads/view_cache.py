@@ -1,5 +1,6 @@
 """Training views with their feature maps, kept on disk: the backbones cost more than the heads."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
+from sgg_perception.errors import InputError
 from sgg_perception.models.backbones.detr import Detr, Queries
 from sgg_perception.models.backbones.feature_maps import Backbone, Maps
 from sgg_perception.training.heads.photos import Photo
@@ -17,6 +19,13 @@ from sgg_perception.training.heads.views import Views
 Example = dict[str, Tensor]
 """The fields of a `Photo`, the maps as (rows, columns, channels), and DETR's queries."""
 _AFTER_RELU = ("detr.stride8", "detr.stride16")  # large and never negative, so kept in 8 bits
+_VIEW_BYTES = 4e6
+
+
+def check_room(folder: Path, views: int, remedy: str) -> None:
+    """Raises `InputError` if the disk of `folder` cannot hold so many views."""
+    if shutil.disk_usage(folder).free < (size := views * _VIEW_BYTES):
+        raise InputError(f"the views need {size / 1e9:.1f} GB in {folder.parent}: {remedy}")
 
 
 def cache_views(
@@ -53,6 +62,12 @@ def save_example(path: Path, view: Photo, maps: Maps, queries: Queries) -> None:
 
 def load_example(path: Path) -> Example:
     return load_file(path)
+
+
+def stacked_queries(examples: list[Example]) -> Queries:
+    return Queries(
+        *(torch.stack([one[f"queries.{k}"] for one in examples]).float() for k in Queries._fields)
+    )
 
 
 def stacked_map(examples: list[Example], name: str, dtype: torch.dtype) -> Tensor:
